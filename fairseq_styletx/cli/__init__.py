@@ -1,0 +1,1 @@
+"""The `styletx` command: arguments in, text out."""

@@ -1,0 +1,52 @@
+"""Workarounds for fairseq's age. The one that must precede `import fairseq` is the boot module."""
+
+import argparse
+import dataclasses
+import shutil
+import sys
+import warnings
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import torch
+from fairseq.file_io import PathManager
+
+from fairseq_styletx.errors import InputError
+
+
+def option(default: Any, help: str) -> Any:
+    """A config field that fairseq turns into a flag.
+
+    fairseq cannot parse the type `str | None`, so an unset string is the empty string.
+    """
+    return dataclasses.field(default=default, metadata={"help": help})
+
+
+def _report_input_errors_in_one_line() -> None:
+    """Spare users of the stock commands a traceback for their own mistakes."""
+    previous_hook = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        # The trainer wraps whatever goes wrong in loading a checkpoint in a bare Exception.
+        for cause in (error, error.__context__):
+            if isinstance(cause, InputError):
+                print(f"error: {cause}", file=sys.stderr)
+                return
+        previous_hook(kind, error, trace)
+
+    sys.excepthook = hook
+
+
+def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+    """fairseq copies `checkpoint_last.pt` in place, so a kill could leave half of one."""
+    Path(shutil.copyfile(src_path, f"{dst_path}.partial")).replace(dst_path)
+    return True
+
+
+PathManager.copy = staticmethod(_copy_atomically)
+warnings.filterwarnings("ignore", message="`torch.cuda.amp.autocast", module="fairseq")
+warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")
+# torch loads checkpoints with `weights_only`, and fairseq's hold one class outside its allow-list.
+torch.serialization.add_safe_globals([argparse.Namespace])
+_report_input_errors_in_one_line()

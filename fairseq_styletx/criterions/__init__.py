@@ -1,0 +1,5 @@
+"""The training objectives, one a file."""
+
+from fairseq_styletx.criterions import classification, sedae
+
+__all__ = ["classification", "sedae"]

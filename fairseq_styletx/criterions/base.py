@@ -1,0 +1,51 @@
+"""Logging shared by the criterions: a loss is a weighted sum of named terms."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from fairseq import metrics
+from fairseq.criterions import FairseqCriterion
+from fairseq.dataclass import FairseqDataclass
+from torch import Tensor
+
+from fairseq_styletx.data.datasets import Batch
+from fairseq_styletx.errors import InputError
+
+Log = dict[str, Any]
+
+
+class WeightedTermsCriterion(FairseqCriterion):
+    """Every term is summed over the batch, and averaged over sentences in the logs."""
+
+    def __init__(self, cfg: FairseqDataclass, task: Any) -> None:
+        super().__init__(task)
+        self.cfg = cfg
+
+    def combine(
+        self, terms: Mapping[str, tuple[float, Tensor]], sample: Batch
+    ) -> tuple[Tensor, int, Log]:
+        """What `forward` returns, from each term's weight and value."""
+        loss = torch.stack([weight * value for weight, value in terms.values()]).sum()
+        if not loss.isfinite():
+            broken = [name for name, (_, value) in terms.items() if not value.isfinite()]
+            raise InputError(f"the {' and '.join(broken)} loss is not finite; lower --lr")
+        log: Log = {f"{name}_loss": value.detach() for name, (_, value) in terms.items()}
+        log |= {
+            "loss": loss.detach(),
+            "ntokens": sample["ntokens"],
+            "nsentences": sample["nsentences"],
+        }
+        return loss, sample["nsentences"], log
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
+        sentences = sum(log["nsentences"] for log in logging_outputs)
+        for key in logging_outputs[0]:
+            if key.endswith("loss"):
+                total = sum(log[key] for log in logging_outputs)
+                metrics.log_scalar(key, total / sentences, sentences, round=3)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True

@@ -1,0 +1,1 @@
+"""Readers, words, noise, datasets and the refinement pool."""

@@ -1,0 +1,93 @@
+"""Pairs of sentences, and their batches."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset
+from torch import Tensor
+
+from fairseq_styletx.data.sentence import MAX_WORDS, Words, token_ids
+from fairseq_styletx.data.vocabulary import BOS, EOS, PAD
+
+Batch = dict[str, Any]
+
+
+class Pair(NamedTuple):
+    """Rewriting `source` into `style` should give `target`."""
+
+    source: Words
+    target: Words
+    style: int
+
+
+def pad_sentences(sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> Tensor:
+    """End each sentence with `EOS` and pad on the right, to (batch, length)."""
+    longest = max(map(len, sentences))
+    rows = [[*tokens, EOS] + [PAD] * (longest - len(tokens)) for tokens in sentences]
+    return torch.tensor(rows, device=device)
+
+
+def unpad_sentences(tokens: Tensor) -> list[list[int]]:
+    return [row[: row.index(EOS)] for row in tokens.tolist()]
+
+
+def shift_right(target: Tensor) -> Tensor:
+    """The token that precedes each of `target`'s."""
+    previous = target.roll(1, dims=1)
+    previous[:, 0] = BOS
+    return previous.masked_fill(target == PAD, PAD)
+
+
+def length_sorted_batches(lengths: Sequence[int], size: int) -> list[list[int]]:
+    order = np.argsort(lengths, kind="stable").tolist()
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+class PairDataset(FairseqDataset):
+    """Batches of pairs of like length, in the layout of fairseq's translation task."""
+
+    def __init__(self, pairs: Sequence[Pair], with_targets: bool = True) -> None:
+        self.pairs = pairs
+        self.with_targets = with_targets
+        self.source_sizes = np.array([sum(map(len, pair.source)) + 1 for pair in pairs])
+        self.target_sizes = np.array([sum(map(len, pair.target)) + 1 for pair in pairs])
+        # Capped so that fairseq never refuses a long sentence: the generator passes it through.
+        self.sizes = np.maximum(self.source_sizes, self.target_sizes).clip(max=MAX_WORDS + 1)
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitem__(self, index: int) -> int:
+        return index
+
+    def size(self, index: int) -> int:
+        return self.sizes[index]
+
+    num_tokens = size
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        return self.sizes[indices]
+
+    def ordered_indices(self) -> np.ndarray:
+        ties = np.random.permutation(len(self))
+        return np.lexsort((ties, self.source_sizes, self.target_sizes))
+
+    def collater(self, indices: list[int]) -> Batch:
+        if not indices:
+            return {}
+        pairs = [self.pairs[index] for index in indices]
+        target = pad_sentences([token_ids(pair.target) for pair in pairs])
+        return {
+            "id": torch.tensor(indices),
+            "nsentences": len(pairs),
+            "ntokens": int(self.target_sizes[indices].sum()),
+            "net_input": {
+                "src_tokens": pad_sentences([token_ids(pair.source) for pair in pairs]),
+                "src_lengths": torch.from_numpy(self.source_sizes[indices]),
+                "prev_output_tokens": shift_right(target),
+                "styles": torch.tensor([pair.style for pair in pairs]),
+            },
+            "target": target if self.with_targets else None,
+        }

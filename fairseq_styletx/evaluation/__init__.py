@@ -1,0 +1,1 @@
+"""Judges, metrics and reports, independent of any model under test."""

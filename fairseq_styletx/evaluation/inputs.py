@@ -1,0 +1,83 @@
+"""Finding the sources, references and outputs to evaluate."""
+
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
+
+from fairseq_styletx.data.folder import style_files
+from fairseq_styletx.data.text import read_lines
+from fairseq_styletx.errors import InputError
+
+
+@dataclass(frozen=True)
+class Direction:
+    """The sentences of one style, to be rewritten into another."""
+
+    source_style: str
+    target_style: str
+    source_path: Path
+    sources: list[str]
+    references: list[list[str]]
+
+    @property
+    def name(self) -> str:
+        return f"{self.source_style}-{self.target_style}"
+
+    def read_aligned(self, path: Path) -> list[str]:
+        """One line for each source. Spare blank lines at the end are ignored."""
+        lines = read_lines(path)
+        while len(lines) > len(self.sources) and not lines[-1].strip():
+            lines.pop()
+        if len(lines) != len(self.sources):
+            raise InputError(
+                f"{path} has {len(lines)} lines but {self.source_path} has {len(self.sources)}; "
+                "give exactly one line for each"
+            )
+        return lines
+
+    def read_outputs(self, system: Path) -> list[str]:
+        path = system / self.name if system.is_dir() else system
+        if not path.is_file():
+            raise InputError(f"{path} is missing; every system needs the same directions")
+        return self.read_aligned(path)
+
+
+def choose_directions(
+    styles: list[str], system: Path, source: str | None, target: str | None
+) -> list[tuple[str, str]]:
+    """The directions that `system` has files for, or the one that a single file is said to be."""
+    pairs = [
+        (s, t) for s, t in permutations(styles, 2) if source in (None, s) and target in (None, t)
+    ]
+    if not pairs:
+        raise InputError("--from and --to are the same style; give two different ones")
+    if system.is_dir():
+        found = [pair for pair in pairs if (system / "-".join(pair)).is_file()]
+        if not found:
+            raise InputError(f"{system} has no outputs; name them like {'-'.join(pairs[0])}")
+        return found
+    if not system.exists():
+        raise InputError(f"{system} does not exist; give a file of outputs or a folder of them")
+    if len(pairs) > 1:
+        raise InputError(f"{system} is one file; say which direction it is with --from and --to")
+    return pairs
+
+
+def read_direction(data: Path, split: str, source: str, target: str, parallel: bool) -> Direction:
+    """References are `references/<source>-<target>.*` for test, or the target's file if parallel."""
+    files = style_files(data, split)
+    for style in [source, target] if parallel else [source]:
+        if style not in files:
+            raise InputError(f"{data / f'{split}.{style}'} is missing; add it or change --split")
+    sources = read_lines(files[source])
+    while sources and not sources[-1].strip():
+        sources.pop()
+    if not sources:
+        raise InputError(f"{files[source]} is empty; give the sentences that were rewritten")
+    direction = Direction(source, target, files[source], sources, [])
+    if parallel:
+        paths = [files[target]]
+    else:
+        paths = sorted((data / "references").glob(f"{direction.name}.*")) if split == "test" else []
+    direction.references.extend(map(direction.read_aligned, paths))
+    return direction

@@ -1,0 +1,1 @@
+"""Search, and the generator behind the stock commands."""

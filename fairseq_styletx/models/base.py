@@ -1,0 +1,92 @@
+"""What every model of this package shares, and how one is loaded."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from fairseq import checkpoint_utils, models
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
+
+import fairseq_styletx.compat  # noqa: F401  (lets torch load fairseq's checkpoints)
+from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+class StyleModel(BaseFairseqModel):
+    """A model that refuses weights trained on another dictionary or set of styles."""
+
+    def __init__(self, cfg: FairseqDataclass, corpus: Corpus) -> None:
+        super().__init__()
+        self.cfg = cfg
+        self.corpus_folder = corpus.folder
+        self.vocabulary_size = corpus.vocabulary.size
+        self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
+        self.register_buffer("fingerprint", torch.tensor(list(corpus.fingerprint)))
+
+    @classmethod
+    def build_model(cls, cfg: FairseqDataclass, task: Any) -> "StyleModel":
+        return cls(cfg, task.corpus)
+
+    @property
+    def device(self) -> torch.device:
+        return self.fingerprint.device
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        if "format_version" not in state_dict:
+            raise InputError("the checkpoint is not a fairseq-styletx model; check its path")
+        if state_dict["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                "the checkpoint was saved by a newer fairseq-styletx; upgrade to use it"
+            )
+        if state_dict["fingerprint"].tolist() != self.fingerprint.tolist():
+            raise InputError(
+                "the checkpoint was trained with another dictionary or other styles than those in "
+                f"{self.corpus_folder}; use the binarized folder it was trained on"
+            )
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Switch off dropout and gradients, and restore the mode afterwards."""
+        was_training = self.training
+        self.eval()
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            self.train(was_training)
+
+
+Model = TypeVar("Model", bound=StyleModel)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Read weights and settings only: torch's `weights_only` refuses a file that would run code."""
+    if not path.is_file():
+        raise InputError(f"{path} does not exist; train that stage first, or correct the path")
+    try:
+        return checkpoint_utils.load_checkpoint_to_cpu(str(path))
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError):
+        raise InputError(f"{path} is damaged or not a checkpoint; restore or retrain it") from None
+
+
+def load_frozen(path: Path, kind: type[Model], task: Any) -> Model:
+    """Load a trained model of the given kind for `task`'s corpus, with its weights fixed."""
+    state = read_checkpoint(path)
+    cfg = state["cfg"].model
+    if not issubclass(models.ARCH_MODEL_REGISTRY.get(cfg._name, object), kind):
+        raise InputError(f"{path} holds a {cfg._name} model, not a {kind.__name__}; check the path")
+    # Initial weights are thrown away, and must not shift the random numbers that training draws.
+    with torch.random.fork_rng(devices=[]):
+        model = models.build_model(cfg, task, from_checkpoint=True)
+    try:
+        model.load_state_dict(state["model"])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return model.requires_grad_(False).eval()

@@ -1,0 +1,72 @@
+"""The style classifier (Kim, 2014)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import register_model
+from torch import Tensor, nn
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences
+from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.models.base import StyleModel
+from fairseq_styletx.models.shortlist import Shortlist
+
+SCORING_BATCH = 512
+
+
+@dataclass
+class TextCnnConfig(FairseqDataclass):
+    embed_dim: int = option(64, "size of the word embeddings")
+    filters: int = option(64, "filters of each width")
+    max_filter_width: int = option(4, "filters span one word, two words and so on up to this")
+    dropout: float = option(0.3, "dropout on embeddings and pooled features")
+
+
+@register_model("text_cnn", dataclass=TextCnnConfig)
+class TextCnn(StyleModel):
+    """No layer has a bias, and padding and the end of a sentence embed as zero.
+
+    A window with no word in it then scores zero, the least a ReLU can, so padding changes nothing
+    and words alone account for the logits.
+    """
+
+    def __init__(self, cfg: TextCnnConfig, corpus: Corpus) -> None:
+        super().__init__(cfg, corpus)
+        self.embed_tokens = nn.Embedding(self.vocabulary_size, cfg.embed_dim)
+        nn.init.normal_(self.embed_tokens.weight, std=0.1)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(cfg.embed_dim, cfg.filters, width, padding=width - 1, bias=False)
+            for width in range(1, cfg.max_filter_width + 1)
+        )
+        self.dropout = nn.Dropout(cfg.dropout)
+        self.output = nn.Linear(cfg.filters * cfg.max_filter_width, len(corpus.styles), bias=False)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return self.embed_tokens(tokens) * (tokens >= UNK).unsqueeze(-1)
+
+    def embed_soft(self, probs: Tensor, shortlist: Shortlist) -> Tensor:
+        """The expected embeddings under (batch, length, columns) probabilities."""
+        table = self.embed(shortlist.ids)
+        return probs.to(table.dtype) @ table
+
+    def classify(self, embedded: Tensor) -> Tensor:
+        """The (batch, styles) logits of (batch, length, dim) embeddings."""
+        channels = self.dropout(embedded).transpose(1, 2)
+        pooled = torch.cat([conv(channels).max(-1).values for conv in self.convolutions], -1)
+        return self.output(self.dropout(pooled.relu())).float()
+
+    def forward(self, src_tokens: Tensor) -> Tensor:
+        return self.classify(self.embed(src_tokens))
+
+    def log_probs(self, sentences: Sequence[Sequence[int]]) -> Tensor:
+        """Each sentence's log-probability of each style, as (sentences, styles) on the CPU."""
+        result = torch.empty(len(sentences), self.output.out_features)
+        with self.evaluating():
+            for batch in length_sorted_batches(list(map(len, sentences)), SCORING_BATCH):
+                tokens = pad_sentences([sentences[index] for index in batch], self.device)
+                result[batch] = self(tokens).log_softmax(-1).cpu()
+        return result

@@ -1,0 +1,47 @@
+"""`run.json`: what a run folder was asked to be, and how far it has come."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fairseq_styletx.data.files import replacing
+from fairseq_styletx.errors import InputError
+
+FORMAT_VERSION = 1
+FILE_NAME = "run.json"
+
+
+@dataclass
+class Manifest:
+    # What must stay the same for a run to resume: recipe, seed, minutes and a digest of the data.
+    settings: dict[str, Any]
+    stages: list[str]
+    checkpoint: str
+    beam: int
+    transfer_options: dict[str, Any]
+    finished: list[str] = field(default_factory=list)
+    seconds_spent: dict[str, float] = field(default_factory=dict)
+    seconds_allowed: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, run: Path) -> "Manifest":
+        path = run / FILE_NAME
+        if not path.is_file():
+            raise InputError(f"{run} has no {FILE_NAME}; give a folder made by styletx train")
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields.pop("format_version") > FORMAT_VERSION:
+                raise InputError(f"{run} was made by a newer fairseq-styletx; upgrade to use it")
+            return cls(**fields)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise InputError(f"{path} is damaged; restore it or train into a new folder") from None
+
+    def save(self, run: Path) -> None:
+        with replacing(run / FILE_NAME) as stream:
+            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
+
+    @property
+    def unfinished(self) -> list[str]:
+        return [stage for stage in self.stages if stage not in self.finished]

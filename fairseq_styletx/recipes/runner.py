@@ -1,0 +1,143 @@
+"""Running a recipe in a run folder, from wherever it last stopped."""
+
+import math
+import shlex
+import sys
+import time
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.recipes.catalogue import RECIPES
+from fairseq_styletx.recipes.common import COMMAND_START_SECONDS, Job
+from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
+from fairseq_styletx.recipes.process import run_command
+from fairseq_styletx.recipes.progress import Progress
+from fairseq_styletx.recipes.stage import Stage
+
+LOCK_NAME = ".lock"
+# Starting a training command, and its last validation, fall outside fairseq's clock.
+UNTIMED_SECONDS = 2 * COMMAND_START_SECONDS
+SHOWN_METRICS = ["accuracy", "style_accuracy", "self_bleu", "self_g2"]
+
+
+def seconds_allowed(remaining: list[Stage], seconds_left: float) -> float:
+    """The first remaining training stage's share of the time left."""
+    training = [stage for stage in remaining if stage.updates]
+    spare = seconds_left - UNTIMED_SECONDS * len(training)
+    return max(1.0, spare * training[0].seconds / sum(stage.seconds for stage in training))
+
+
+def script(recipe_name: str, job: Job, run: Path) -> list[str]:
+    """The shell commands that `train` runs. Their time limits are the ones planned at the start."""
+    stages = RECIPES[recipe_name](job).stages
+    lines = [f"mkdir -p {shlex.quote(str(run))}", f"cd {shlex.quote(str(run))}"]
+    seconds_left = 60 * (job.minutes or math.inf)
+    clocks: dict[str, float] = {}
+    for place, stage in enumerate(stages):
+        command, seconds = stage.command, stage.seconds
+        if job.minutes and stage.updates:
+            allowed = seconds_allowed(stages[place:], seconds_left)
+            inherited = clocks[Path(stage.starts_from).parent.name] if stage.starts_from else 0.0
+            command, seconds = stage.command_within(allowed, inherited), allowed + UNTIMED_SECONDS
+            clocks[stage.name] = inherited + allowed
+        seconds_left -= seconds
+        lines.append(shlex.join(command))
+    return lines
+
+
+def train(recipe_name: str, job: Job, run: Path) -> None:
+    recipe = RECIPES[recipe_name](job)
+    wanted = Manifest(
+        {
+            "recipe": recipe_name,
+            "seed": job.seed,
+            "minutes": job.minutes,
+            "data": job.corpus.digest,
+        },
+        [stage.name for stage in recipe.stages],
+        recipe.stages[-1].checkpoint,
+        recipe.beam,
+        recipe.transfer_options,
+    )
+    run.mkdir(parents=True, exist_ok=True)
+    if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):
+        raise InputError(f"{run} holds other files; give --out a new or empty folder")
+    try:
+        with FileLock(run / LOCK_NAME, timeout=0):
+            _run_stages(recipe.stages, _resume(wanted, run), run)
+    except Timeout:
+        raise InputError(f"another training is using {run}; wait for it or change --out") from None
+
+
+def _resume(wanted: Manifest, run: Path) -> Manifest:
+    if not (run / FILE_NAME).exists():
+        wanted.save(run)
+        return wanted
+    found = Manifest.load(run)
+    for name, value in wanted.settings.items():
+        if (before := found.settings.get(name)) != value:
+            change = (
+                "other data"
+                if name == "data"
+                else f"--{name} {before}"
+                if before is not None
+                else f"no --{name}"
+            )
+            raise InputError(f"{run} was started with {change}; repeat that or change --out")
+    return found
+
+
+def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
+    budget = 60 * (manifest.settings["minutes"] or math.inf)
+    remaining = [stage for stage in stages if stage.name in manifest.unfinished]
+    progress = Progress(stages, remaining, budget - sum(manifest.seconds_spent.values()))
+    for place, stage in enumerate(remaining):
+        started = time.monotonic() - manifest.seconds_spent.get(stage.name, 0)
+        progress.update(stage, 0)
+        for path in stage.stale:
+            (run / path).unlink(missing_ok=True)
+        command, allowed = stage.command, math.inf
+        if stage.updates and math.isfinite(budget):
+            share = seconds_allowed(
+                remaining[place:], budget - sum(manifest.seconds_spent.values())
+            )
+            allowed = manifest.seconds_allowed.setdefault(stage.name, share)
+            command = stage.command_within(allowed, _clock(run, stage.starts_from))
+        summary = ""
+        for record in run_command(command, run, run / "logs" / f"{stage.name}.log"):
+            if record.level == "WARNING" and record.logger.startswith("fairseq_styletx"):
+                print(f"warning: {record.message}", file=sys.stderr)
+            elif record.logger == "train_inner":
+                updates = int(record.stats["num_updates"])
+                seconds = time.monotonic() - started
+                progress.update(stage, min(1.0, max(updates / stage.updates, seconds / allowed)))
+            elif record.logger == "valid":
+                summary = _summary(record.stats) or summary
+                manifest.seconds_spent[stage.name] = time.monotonic() - started
+                manifest.save(run)
+        manifest.seconds_spent[stage.name] = time.monotonic() - started
+        manifest.finished.append(stage.name)
+        manifest.save(run)
+        progress.finish(stage, manifest.seconds_spent[stage.name], summary)
+
+
+def _summary(stats: dict[str, str]) -> str:
+    """The scores of a validation, unless an earlier checkpoint stays the best."""
+    for key, best in stats.items():
+        if key.startswith("valid_best_") and stats[key.replace("_best", "", 1)] != best:
+            return ""
+    shown = [
+        f"{name} {stats[f'valid_{name}']}" for name in SHOWN_METRICS if f"valid_{name}" in stats
+    ]
+    return f" (validation: {', '.join(shown)})" if shown else ""
+
+
+def _clock(run: Path, checkpoint: str | None) -> float:
+    """The training time that fairseq recorded in a checkpoint."""
+    if checkpoint is None:
+        return 0.0
+    from fairseq_styletx.models.base import read_checkpoint
+
+    return read_checkpoint(run / checkpoint)["extra_state"]["previous_training_time"]

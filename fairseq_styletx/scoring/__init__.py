@@ -1,0 +1,1 @@
+"""Measures of words and sentences that training relies on."""

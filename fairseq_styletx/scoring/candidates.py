@@ -1,0 +1,56 @@
+"""Scores of candidate rewrites. Higher is better, and a weighted sum of them picks the winner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.models.text_cnn import TextCnn
+from fairseq_styletx.scoring.distance import WordMoversDistance
+
+
+class Attempt(NamedTuple):
+    """`output` is offered as `source` rewritten into `style`."""
+
+    source: Words
+    output: Words
+    style: int
+
+
+class Scorer(Protocol):
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class StyleProbability:
+    """The classifier's probability of the target style (Li et al., Eq. 8)."""
+
+    classifier: TextCnn
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        log_probs = self.classifier.log_probs([token_ids(a.output) for a in attempts]).numpy()
+        return np.exp(log_probs[np.arange(len(attempts)), [a.style for a in attempts]])
+
+
+@dataclass(frozen=True)
+class Closeness:
+    """Minus the word mover's distance from the source (Li et al., Eq. 6)."""
+
+    distance: WordMoversDistance
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        return -np.array([self.distance(a.output, a.source) for a in attempts])
+
+
+@dataclass(frozen=True)
+class WeightedSum:
+    terms: Sequence[tuple[float, Scorer]]
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        total = np.zeros(len(attempts))
+        for weight, scorer in self.terms:
+            if weight:
+                total += weight * scorer(attempts)
+        return total

@@ -1,0 +1,6 @@
+"""Which data a stage trains on, and when it is regenerated."""
+
+# `--user-dir` imports only tasks and models, so the other registered components are loaded here.
+from fairseq_styletx import criterions, optim
+
+__all__ = ["criterions", "optim"]

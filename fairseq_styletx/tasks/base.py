@@ -1,0 +1,46 @@
+"""What every task of this package shares: a binarized corpus of named styles."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fairseq.dataclass import FairseqDataclass
+from fairseq.tasks import FairseqTask
+from omegaconf import II, MISSING
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.corpus import Corpus, Split
+from fairseq_styletx.data.datasets import Pair, PairDataset
+from fairseq_styletx.data.vocabulary import Vocabulary
+
+
+@dataclass
+class StyleTaskConfig(FairseqDataclass):
+    data: str = option(MISSING, "folder that fairseq-preprocess wrote each style into")
+    seed: int = II("common.seed")
+    train_subset: str = II("dataset.train_subset")
+
+
+def identity_pairs(split: Split, indices: list[int]) -> list[Pair]:
+    """Each sentence as its own rewrite into its own style."""
+    return [Pair(words := split[index], words, split.style(index)) for index in indices]
+
+
+class StyleTask(FairseqTask):
+    def __init__(self, cfg: StyleTaskConfig) -> None:
+        super().__init__(cfg)
+        self.corpus = Corpus(Path(cfg.data))
+
+    @property
+    def source_dictionary(self) -> Vocabulary:
+        return self.corpus.vocabulary
+
+    target_dictionary = source_dictionary
+
+    @cached_property
+    def train_split(self) -> Split:
+        return self.corpus.split(self.cfg.train_subset)
+
+    def load_dataset(self, split: str, combine: bool = False, **unused: object) -> None:
+        sentences = self.corpus.split(split)
+        self.datasets[split] = PairDataset(identity_pairs(sentences, sentences.trainable.tolist()))

@@ -1,0 +1,43 @@
+"""Restoring corrupted sentences (Li et al., Eq. 4)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+from fairseq.tasks import register_task
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.datasets import Pair
+from fairseq_styletx.data.noise import DropWords, Noise, ShuffleWords
+from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.tasks.base import identity_pairs
+from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, StyleNoiseTask
+
+
+@dataclass
+class DenoisingConfig(StyleNoiseConfig):
+    word_drop: float = option(0.1, "chance that a word is dropped")
+    word_shuffle: int = option(3, "how many places a word may move")
+
+
+@register_task("style_denoising", dataclass=DenoisingConfig)
+class StyleDenoisingTask(StyleNoiseTask):
+    """Style noise comes from another style than the sentence's, as an input's words will."""
+
+    @cached_property
+    def noises(self) -> list[Noise]:
+        return [
+            self.style_noise,
+            DropWords(self.cfg.word_drop),
+            ShuffleWords(self.cfg.word_shuffle),
+        ]
+
+    def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
+        count = len(self.corpus.styles)
+        pairs = []
+        for words, target, style in identity_pairs(self.train_split, indices):
+            foreign = other_style(style, count, rng.randrange(count - 1))
+            for noise in self.noises:
+                words = noise(words, foreign, rng)
+            pairs.append(Pair(words, target, style))
+        return pairs

@@ -1,0 +1,94 @@
+"""The base of the tasks that train a rewriter: fresh pairs each epoch, and validation by rewriting."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from fairseq.criterions import FairseqCriterion
+from omegaconf import II
+from torch import Tensor
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.datasets import Batch, Pair, PairDataset, unpad_sentences
+from fairseq_styletx.data.noise import hide_rarest_word
+from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.tasks.base import StyleTask, identity_pairs
+from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
+from fairseq_styletx.tasks.validation import count_rewrites, log_rewrites
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class TrainingConfig(StyleTransferConfig):
+    round_size: int = option(0, "sentences in an epoch, the styles in equal shares (0: all)")
+    unknown_rate: float = option(
+        0.1, "ours: share of pairs whose rarest word is hidden, to teach copying unknown words"
+    )
+    max_epoch: int = II("optimization.max_epoch")
+
+
+class TrainingTask(StyleTransferTask):
+    model: Rewriter
+
+    def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
+        """An epoch's pairs, from the training sentences numbered `indices`."""
+        raise NotImplementedError
+
+    def has_sharded_data(self, split: str) -> bool:
+        """Makes fairseq call `load_dataset` before every epoch."""
+        return True
+
+    def load_dataset(
+        self,
+        split: str,
+        combine: bool = False,
+        epoch: int = 1,
+        task_cfg: Any = None,
+        **unused: object,
+    ) -> None:
+        if task_cfg is not None:  # Only fairseq-generate passes it.
+            super().load_dataset(split)
+        elif split != self.cfg.train_subset:
+            StyleTask.load_dataset(self, split)
+        elif 0 < self.cfg.max_epoch < epoch:
+            # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
+            self.datasets[split] = PairDataset(identity_pairs(self.train_split, [0]))
+        else:
+            rng = Random(f"{self.cfg.seed} {epoch}")
+            indices = self.train_split.sample(self.cfg.round_size, epoch - 1, self.cfg.seed)
+            rate = self.cfg.unknown_rate
+            pairs = self.make_pairs(indices, epoch, rng)
+            self.datasets[split] = PairDataset(
+                [hide_rarest_word(pair) if rng.random() < rate else pair for pair in pairs]
+            )
+
+    @cached_property
+    def greedy(self) -> Generator:
+        return Generator(self.model, 1, self.cfg.shortlist_size)
+
+    def valid_step(
+        self, sample: Batch, model: Rewriter, criterion: FairseqCriterion
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        """Given a classifier, also rewrite each sentence into another style and judge the result."""
+        loss, size, log = super().valid_step(sample, model, criterion)
+        if self.cfg.classifier:
+            sources = unpad_sentences(sample["target"])
+            own_styles, numbers = sample["net_input"]["styles"].tolist(), sample["id"].tolist()
+            styles = [
+                other_style(style, len(self.corpus.styles), number)
+                for style, number in zip(own_styles, numbers, strict=True)
+            ]
+            outputs = [best.tokens for best, *_ in self.greedy.rewrite(sources, styles)]
+            log |= count_rewrites(self.classifier, sources, outputs, styles)
+        return loss, size, log
+
+    def reduce_metrics(
+        self, logging_outputs: list[dict[str, Any]], criterion: FairseqCriterion
+    ) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        log_rewrites(logging_outputs)

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Install the package in a clean environment, outside the checkout, and run it there: first from a
+# built wheel, then from the git repository. Needs `make setup` first.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+"$checkout/.venv/bin/python" -m build --outdir dist "$checkout" >build.log
+"$checkout/.venv/bin/python" -m venv env
+export PATH="$work/env/bin:$PATH"
+pip install --quiet "pip<24.1" wheel
+
+rewrite_with_stock_command() {
+  echo "the soup at zorblat was bland ." |
+    fairseq-interactive demo/run/bin --user-dir fairseq_styletx --task style_transfer \
+      --path "$(python -c 'import json; print("demo/run/" + json.load(open("demo/run/run.json"))["checkpoint"])')" \
+      --target-style positive |
+    grep -E '^D-0.*the soup at zorblat was (tasty|fresh|delicious|superb|perfect|wonderful) \.$'
+}
+
+pip install --quiet --constraint "$checkout/constraints.txt" dist/*.whl
+styletx demo --out demo
+rewrite_with_stock_command
+
+pip uninstall --quiet --yes fairseq-styletx
+pip install --quiet --constraint "$checkout/constraints.txt" "git+file://$checkout"
+styletx demo --out demo
+rewrite_with_stock_command
+echo "The wheel and the git install both work."
