@@ -26,7 +26,10 @@ class SedaeCriterionConfig(FairseqDataclass):
 
 @register_criterion("sedae", dataclass=SedaeCriterionConfig)
 class SedaeCriterion(WeightedTermsCriterion):
-    """The classifier reads the decoder's distributions, since chosen words have no gradient."""
+    """The likelihood loss is per token and the style loss per sentence.
+
+    The classifier reads the decoder's distributions, since chosen words have no gradient.
+    """
 
     def forward(
         self, model: Rewriter, sample: Batch, reduce: bool = True
@@ -39,7 +42,8 @@ class SedaeCriterion(WeightedTermsCriterion):
         )
         log_probs = model(**inputs, shortlist=shortlist).log_probs
         weight = self.cfg.mle_weight
-        terms = {"mle": (weight, likelihood_loss(log_probs, target, shortlist))}
+        mean_length = sample["ntokens"] / sample["nsentences"]
+        terms = {"mle": (weight, likelihood_loss(log_probs, target, shortlist) / mean_length)}
         if weight < 1:
             classifier = self.task.classifier
             embedded = classifier.embed_soft(log_probs.exp(), shortlist) * (target > EOS).unsqueeze(

@@ -1,0 +1,61 @@
+import os
+
+# Set before torch is imported: these models are too small to gain from threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+import torch
+from hypothesis import settings
+
+from fairseq_styletx.data.demo import write_demo_corpus
+from fairseq_styletx.data.text import read_lines, write_lines
+from tests.helpers import binarize, tiny_corpus, train
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """Three styles and a dictionary of the letters a to p, with no sentences."""
+    return tiny_corpus(tmp_path_factory.mktemp("tiny"), "abcdefghijklmnop", ["x", "y", "z"])
+
+
+@pytest.fixture(scope="session")
+def demo_data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo_corpus(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def three_style_data(tmp_path_factory, demo_data):
+    """The demo corpus, smaller and with a third style that has words of its own."""
+    folder = tmp_path_factory.mktemp("three")
+    for style in ("negative", "positive"):
+        write_lines(folder / f"train.{style}", read_lines(demo_data / f"train.{style}")[:300])
+    dishes = ["soup", "pasta", "curry", "bread", "salad", "coffee", "pizza", "cake"]
+    days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+    verdicts = ["average", "passable", "ordinary", "adequate", "middling"]
+    lines = [f"the {a} was {b} on {c} ." for a in dishes for b in verdicts for c in days]
+    write_lines(folder / "train.so-so", lines)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bin_folder(tmp_path_factory, demo_data):
+    return binarize(demo_data, tmp_path_factory.mktemp("bin"), ["negative", "positive"])
+
+
+@pytest.fixture(scope="session")
+def classifier(tmp_path_factory, bin_folder):
+    folder = tmp_path_factory.mktemp("classifier")
+    flags = "--task style_classification --arch text_cnn --criterion style_classification"
+    log = train(bin_folder, folder, f"{flags} --lr 3e-3 --max-epoch 3").stdout
+    (folder / "log").write_text(log)
+    return folder / "checkpoint_best.pt"

@@ -1,0 +1,75 @@
+import itertools
+
+import pytest
+import torch
+
+from fairseq_styletx.data.datasets import pad_sentences, shift_right
+from fairseq_styletx.data.sentence import MAX_WORDS
+from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.generation.search import beam_search
+from fairseq_styletx.generation.unknowns import restore_unknowns
+from tests.helpers import tiny_corpus
+from tests.tiny_models import REWRITERS, tiny_sedae
+
+SOURCES = [[4, 5, 6], [7, 8, 19, 10, 11, 20, 12], [13], [21, 18, 20, 5]]
+
+
+@pytest.mark.parametrize("name", REWRITERS)
+def test_a_wide_beam_finds_every_sentence_in_order(tmp_path, name):
+    model = REWRITERS[name](tiny_corpus(tmp_path, "ab", "xy"))
+    source, style = pad_sentences([[4]]), torch.tensor([1])
+    # A source of one word allows five.
+    everything = [list(words) for n in range(1, 6) for words in itertools.product([4, 5], repeat=n)]
+
+    def log_prob(tokens):
+        target = pad_sentences([tokens])
+        return model(source, shift_right(target), style).log_probs[0, range(len(target[0])), target[0]].sum()
+
+    with torch.no_grad():
+        [found] = beam_search(model, source, style, beam=100)
+        assert [h.tokens for h in found] == sorted(everything, key=log_prob, reverse=True)
+        assert [h.log_prob for h in found] == pytest.approx([log_prob(h.tokens) for h in found], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", REWRITERS)
+@pytest.mark.parametrize(("beam", "shortlist"), [(1, 0), (3, 8)])
+def test_a_sentence_is_rewritten_alike_in_any_batch(corpus, name, beam, shortlist):
+    generator = Generator(REWRITERS[name](corpus), beam, shortlist)
+    together = generator.rewrite(SOURCES, [0, 1, 2, 1])
+    for source, style, rewrites in zip(SOURCES, [0, 1, 2, 1], together, strict=True):
+        [alone] = generator.rewrite([source], [style])
+        assert [r.tokens for r in rewrites] == [r.tokens for r in alone]
+
+
+def test_a_model_that_loves_unknowns_gets_only_the_sources(corpus):
+    model = tiny_sedae(corpus)
+    model.output_bias.data[UNK] = 50
+    rewrites = Generator(model).rewrite(SOURCES, [0] * 4)
+    unknown = [[t for t in best.tokens if t == UNK or t >= 20] for best, *_ in rewrites]
+    assert [sorted(tokens) for tokens in unknown] == [[], [20], [], [20, 21]]
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ([UNK, 5, 9, UNK, 7], [20, 5, 9, 21, 7]),
+        ([6, UNK, 7], [6, 21, 7]),
+        ([5, 6, UNK, 7, UNK], [5, 6, 21, 7, 20]),
+    ],
+)
+def test_unknown_words_go_back_where_they_belong(output, expected):
+    assert restore_unknowns(output, [20, 5, 6, 21, 7], vocabulary_size=20) == expected
+
+
+def test_empty_and_overlong_sentences_pass_through(corpus, caplog):
+    sources = [[], [4] * (MAX_WORDS + 1)]
+    rewrites = Generator(tiny_sedae(corpus)).rewrite(sources, [0, 0])
+    assert [best.tokens for best, *_ in rewrites] == sources
+    assert "101 words was left unchanged" in caplog.text
+
+
+def test_rewriting_leaves_a_training_model_training(corpus):
+    model = tiny_sedae(corpus).train()
+    Generator(model).rewrite([[4]], [0])
+    assert model.training
