@@ -39,7 +39,9 @@ def refusal(command, stdin=""):
 
 
 def binarize(data, folder, styles):
-    write_lines(folder / "all", [s for style in styles for s in read_lines(data / f"train.{style}")])
+    write_lines(
+        folder / "all", [s for style in styles for s in read_lines(data / f"train.{style}")]
+    )
     preprocess = f"fairseq-preprocess --only-source --destdir {folder}"
     run(f"{preprocess} --dict-only --trainpref {folder}/all --thresholdsrc 3")
     splits = " ".join(f"--{split}pref {data}/{split}" for split in ("train", "valid", "test"))
@@ -82,7 +84,9 @@ def share_transferred(sources, outputs, target_style):
     opinions = set().union(*STYLE_WORDS.values())
 
     def transferred(source, output):
-        content = [[word for word in text.split() if word not in opinions] for text in (source, output)]
+        content = [
+            [word for word in text.split() if word not in opinions] for text in (source, output)
+        ]
         found = opinions & set(output.split())
         return content[0] == content[1] and bool(found) and found <= STYLE_WORDS[target_style]
 

@@ -47,13 +47,20 @@ def test_scores_of_a_known_system(data):
     assert ours["h2"] == pytest.approx(160 * expected_bleu / (80 + expected_bleu), abs=1e-3)
     # The binomial interval: 1.96 · √(0.8 · 0.2 / 200) is 5.5 points.
     assert ours["intervals"]["accuracy"] == pytest.approx([74.5, 85.5], abs=1)
-    assert (copy["system"], copy["accuracy"], copy["self_bleu"], copy["wmd"]) == ("copy the input", 0, 100, 0)
+    assert (copy["system"], copy["accuracy"], copy["self_bleu"], copy["wmd"]) == (
+        "copy the input",
+        0,
+        100,
+        0,
+    )
     assert "|refs:2,2|tok:none|" in report["signature"]
 
 
 def test_one_file_without_references(data, capsys):
     shutil.rmtree(data / "references")
-    assert main(["evaluate", str(data), str(data / "ours/negative-positive"), "--to", "positive"]) == 0
+    assert (
+        main(["evaluate", str(data), str(data / "ours/negative-positive"), "--to", "positive"]) == 0
+    )
     heading, _, ours, copy, *_ = capsys.readouterr().out.splitlines()
     assert heading.split() == ["System", "Acc", "self-BLEU", "self-G2", "WMD", "PPL", "Unchanged"]
     assert ours.split()[:2] == ["negative-positive", "80.0"]

@@ -70,7 +70,8 @@ def test_a_search_shortlist_gives_each_sentence_only_its_own_rare_words():
 
 
 @pytest.mark.parametrize(
-    ("words", "styles"), [("bacdefghijklmnop", ["x", "y", "z"]), ("abcdefghijklmnop", ["w", "y", "z"])]
+    ("words", "styles"),
+    [("bacdefghijklmnop", ["x", "y", "z"]), ("abcdefghijklmnop", ["w", "y", "z"])],
 )
 def test_weights_from_another_dictionary_or_styles_are_refused(corpus, tmp_path, words, styles):
     weights = tiny_classifier(corpus).state_dict()

@@ -69,7 +69,12 @@ def test_the_lexicon_holds_each_styles_own_words(markers):
 
 def test_summed_counts_give_sacrebleus_corpus_score():
     outputs = ["a b c d e", "a x c", "", "f g h i j k"]
-    references = [["a b c d f", "a b c", "z", "f g h i"], ["b c d e", "x c", "y y", "g h i j k l m"]]
-    counts = [bleu_counts(output, lines) for output, *lines in zip(outputs, *references, strict=True)]
+    references = [
+        ["a b c d f", "a b c", "z", "f g h i"],
+        ["b c d e", "x c", "y y", "g h i j k l m"],
+    ]
+    counts = [
+        bleu_counts(output, lines) for output, *lines in zip(outputs, *references, strict=True)
+    ]
     expected = sacrebleu.corpus_bleu(outputs, references, tokenize="none").score
     assert bleu(np.sum(counts, axis=0)) == pytest.approx(expected)

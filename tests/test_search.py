@@ -24,12 +24,18 @@ def test_a_wide_beam_finds_every_sentence_in_order(tmp_path, name):
 
     def log_prob(tokens):
         target = pad_sentences([tokens])
-        return model(source, shift_right(target), style).log_probs[0, range(len(target[0])), target[0]].sum()
+        return (
+            model(source, shift_right(target), style)
+            .log_probs[0, range(len(target[0])), target[0]]
+            .sum()
+        )
 
     with torch.no_grad():
         [found] = beam_search(model, source, style, beam=100)
         assert [h.tokens for h in found] == sorted(everything, key=log_prob, reverse=True)
-        assert [h.log_prob for h in found] == pytest.approx([log_prob(h.tokens) for h in found], abs=1e-4)
+        assert [h.log_prob for h in found] == pytest.approx(
+            [log_prob(h.tokens) for h in found], abs=1e-4
+        )
 
 
 @pytest.mark.parametrize("name", REWRITERS)

@@ -40,7 +40,9 @@ def counting_classifier(corpus):
 
 
 def criterion(classifier, mle_weight):
-    return SedaeCriterion(SedaeCriterionConfig(mle_weight=mle_weight), SimpleNamespace(classifier=classifier))
+    return SedaeCriterion(
+        SedaeCriterionConfig(mle_weight=mle_weight), SimpleNamespace(classifier=classifier)
+    )
 
 
 def test_the_loss_by_hand(counting_classifier):
@@ -76,7 +78,9 @@ def test_the_classification_loss_by_hand(counting_classifier):
     counting_classifier.training = True  # Leaves its dropout off.
     task = SimpleNamespace(style_weights=torch.tensor([3.0, 0.5, 1.0]))
     loss, _, log = StyleClassificationCriterion(None, task)(counting_classifier, BATCH)
-    assert loss == pytest.approx(3 * (math.log(math.exp(2) + 2) - 2) + 0.5 * math.log(math.exp(4) + 2))
+    assert loss == pytest.approx(
+        3 * (math.log(math.exp(2) + 2) - 2) + 0.5 * math.log(math.exp(4) + 2)
+    )
     assert log["correct"] == 1
 
 

@@ -37,7 +37,11 @@ def trained(tmp_path_factory, bin_folder, classifier):
     first = train(bin_folder, folder / "run", f"{flags} --max-update 150").stdout
     second = train(bin_folder, folder / "run", flags).stdout
     return SimpleNamespace(
-        folder=folder, flags=flags, first=first, second=second, model=folder / "run/checkpoint_best.pt"
+        folder=folder,
+        flags=flags,
+        first=first,
+        second=second,
+        model=folder / "run/checkpoint_best.pt",
     )
 
 
@@ -49,7 +53,10 @@ def test_a_resumed_run_equals_an_uninterrupted_one(trained, bin_folder):
     whole = train(bin_folder, trained.folder / "whole", trained.flags).stdout
     assert logged(trained.first, "pool") == logged(whole, "pool")[:2]
     assert logged(trained.second, "pool") == logged(whole, "pool")[1:]
-    weights = [read_checkpoint(trained.folder / n / "checkpoint_last.pt")["model"] for n in ("run", "whole")]
+    weights = [
+        read_checkpoint(trained.folder / n / "checkpoint_last.pt")["model"]
+        for n in ("run", "whole")
+    ]
     torch.testing.assert_close(*weights)
 
 
@@ -63,7 +70,9 @@ def test_the_pool_never_loses_a_better_candidate(trained):
 
 def test_validation_picks_the_best_geometric_mean(trained):
     validations = logged(trained.first + trained.second, "valid")
-    accuracy, bleu, g2 = (float(validations[-1][f"valid_{n}"]) for n in ("style_accuracy", "self_bleu", "self_g2"))
+    accuracy, bleu, g2 = (
+        float(validations[-1][f"valid_{n}"]) for n in ("style_accuracy", "self_bleu", "self_g2")
+    )
     assert accuracy > 90
     assert g2 == pytest.approx((accuracy * bleu) ** 0.5, abs=0.02)
     best = read_checkpoint(trained.model)["extra_state"]["val_loss"]
@@ -72,7 +81,9 @@ def test_validation_picks_the_best_geometric_mean(trained):
 
 @pytest.mark.parametrize("target", ["negative", "positive"])
 def test_generate_flips_the_style_and_keeps_the_content(trained, bin_folder, target):
-    output = run(stock_command("generate", bin_folder, trained.model, f"--target-style {target}")).stdout
+    output = run(
+        stock_command("generate", bin_folder, trained.model, f"--target-style {target}")
+    ).stdout
     assert len(printed(output, "D")) == 100
     assert share_transferred(printed(output, "S"), printed(output, "D"), target) >= 0.8
 
@@ -113,7 +124,9 @@ def test_mistakes_in_generating_get_one_line(trained, bin_folder, flags, message
 
 def test_a_missing_stage_gets_one_line(bin_folder, tmp_path):
     flags = f"{MODEL} --task style_back_translation --classifier {tmp_path}/none.pt --round-size 8"
-    assert "none.pt does not exist; train that stage" in refusal(train_command(bin_folder, tmp_path, flags))
+    assert "none.pt does not exist; train that stage" in refusal(
+        train_command(bin_folder, tmp_path, flags)
+    )
 
 
 def test_a_mismatched_dictionary_gets_one_line(trained, bin_folder, tmp_path):

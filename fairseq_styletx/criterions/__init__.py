@@ -1,5 +1,5 @@
 """The training objectives, one a file."""
 
-from fairseq_styletx.criterions import classification, sedae
+from fairseq_styletx.criterions import classification, language_modeling, reconstruction, sedae, wst
 
-__all__ = ["classification", "sedae"]
+__all__ = ["classification", "language_modeling", "reconstruction", "sedae", "wst"]

@@ -1,6 +1,7 @@
 """Logging shared by the criterions: a loss is a weighted sum of named terms."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,8 +10,11 @@ from fairseq.criterions import FairseqCriterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
+from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Batch
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.models.base import StyleModel
+from fairseq_styletx.models.shortlist import Shortlist
 
 Log = dict[str, Any]
 
@@ -49,3 +53,21 @@ class WeightedTermsCriterion(FairseqCriterion):
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:
         return True
+
+
+@dataclass
+class SampledConfig(FairseqDataclass):
+    sampled_words: int = option(
+        0, "ours: estimate the softmax from about this many words in training (0: use all)"
+    )
+
+
+class SampledCriterion(WeightedTermsCriterion):
+    """For models that predict words. Validation always uses the whole vocabulary."""
+
+    def shortlist(self, model: StyleModel, sample: Batch) -> Shortlist:
+        return Shortlist.sampled(
+            model.vocabulary_size,
+            self.cfg.sampled_words if model.training else 0,
+            required=torch.cat([sample["net_input"]["src_tokens"], sample["target"]], 1),
+        )

@@ -2,30 +2,24 @@
 
 from dataclasses import dataclass
 
-import torch
 from fairseq.criterions import register_criterion
-from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from fairseq_styletx.compat import option
-from fairseq_styletx.criterions.base import Log, WeightedTermsCriterion
+from fairseq_styletx.criterions.base import Log, SampledConfig, SampledCriterion
 from fairseq_styletx.criterions.terms import likelihood_loss, style_loss
 from fairseq_styletx.data.datasets import Batch
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.models.rewriter import Rewriter
-from fairseq_styletx.models.shortlist import Shortlist
 
 
 @dataclass
-class SedaeCriterionConfig(FairseqDataclass):
+class SedaeCriterionConfig(SampledConfig):
     mle_weight: float = option(0.3, "λ, the likelihood's weight; 1 switches the style loss off")
-    sampled_words: int = option(
-        0, "ours: estimate the softmax from about this many words in training (0: use all)"
-    )
 
 
 @register_criterion("sedae", dataclass=SedaeCriterionConfig)
-class SedaeCriterion(WeightedTermsCriterion):
+class SedaeCriterion(SampledCriterion):
     """The likelihood loss is per token and the style loss per sentence.
 
     The classifier reads the decoder's distributions, since chosen words have no gradient.
@@ -35,11 +29,7 @@ class SedaeCriterion(WeightedTermsCriterion):
         self, model: Rewriter, sample: Batch, reduce: bool = True
     ) -> tuple[Tensor, int, Log]:
         inputs, target = sample["net_input"], sample["target"]
-        shortlist = Shortlist.sampled(
-            model.vocabulary_size,
-            self.cfg.sampled_words if model.training else 0,
-            required=torch.cat([inputs["src_tokens"], target], 1),
-        )
+        shortlist = self.shortlist(model, sample)
         log_probs = model(**inputs, shortlist=shortlist).log_probs
         weight = self.cfg.mle_weight
         mean_length = sample["ntokens"] / sample["nsentences"]

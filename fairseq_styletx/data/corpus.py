@@ -17,7 +17,9 @@ class Split:
     """The sentences of one split, numbered style after style."""
 
     def __init__(self, corpus: "Corpus", name: str, styles: list[str]) -> None:
+        self.name = name
         self._vocabulary = corpus.vocabulary
+        self._paths = []
         self._files = {}
         for style in styles:
             prefix = corpus.folder / f"{name}.{style}-None.{style}"
@@ -28,6 +30,7 @@ class Split:
                     f"with fairseq-preprocess --only-source --source-lang {style}"
                 )
             self._files[corpus.styles.index(style)] = file
+            self._paths.append(Path(f"{prefix}.bin"))
         counts = [len(file) for file in self._files.values()]
         self._first = dict(zip(self._files, np.cumsum([0, *counts[:-1]]).tolist(), strict=True))
         self.styles = np.repeat(list(self._files), counts)
@@ -46,6 +49,9 @@ class Split:
 
     def style(self, index: int) -> int:
         return int(self.styles[index])
+
+    def digest(self) -> bytes:
+        return b"".join(hashlib.sha256(path.read_bytes()).digest() for path in self._paths)
 
     def sample(self, size: int, turn: int, seed: int) -> list[int]:
         """About `size` trainable sentences, the styles in equal shares; all of them if it is 0.

@@ -15,11 +15,12 @@ Batch = dict[str, Any]
 
 
 class Pair(NamedTuple):
-    """Rewriting `source` into `style` should give `target`."""
+    """Rewriting `source` into `style` should give `target`, whose words have `relevance`."""
 
     source: Words
     target: Words
     style: int
+    relevance: np.ndarray | None = None
 
 
 def pad_sentences(sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> Tensor:
@@ -79,7 +80,7 @@ class PairDataset(FairseqDataset):
             return {}
         pairs = [self.pairs[index] for index in indices]
         target = pad_sentences([token_ids(pair.target) for pair in pairs])
-        return {
+        batch = {
             "id": torch.tensor(indices),
             "nsentences": len(pairs),
             "ntokens": int(self.target_sizes[indices].sum()),
@@ -91,3 +92,10 @@ class PairDataset(FairseqDataset):
             },
             "target": target if self.with_targets else None,
         }
+        if pairs[0].relevance is not None:
+            relevance = np.zeros(target.shape, np.float32)
+            for row, pair in zip(relevance, pairs, strict=True):
+                values = np.repeat(np.asarray(pair.relevance), list(map(len, pair.target)))
+                row[: len(values)] = values
+            batch["relevance"] = torch.from_numpy(relevance)
+        return batch

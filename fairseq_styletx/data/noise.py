@@ -35,6 +35,17 @@ class ShuffleWords:
 
 
 @dataclass(frozen=True)
+class ReplaceWords:
+    """Swap words for random ones of `choices` (Zhou et al., Eq. 4)."""
+
+    choices: Sequence[WordIds]
+    probability: float
+
+    def __call__(self, words: Words, style: int, rng: Random) -> Words:
+        return [rng.choice(self.choices) if rng.random() < self.probability else w for w in words]
+
+
+@dataclass(frozen=True)
 class StyleNoise:
     """Pollute a sentence with words of a style (Li et al., Eq. 12 and 13).
 

@@ -1,5 +1,5 @@
 """The registered models and their layers."""
 
-from fairseq_styletx.models import sedae, text_cnn
+from fairseq_styletx.models import language_model, sedae, text_cnn, wst
 
-__all__ = ["sedae", "text_cnn"]
+__all__ = ["language_model", "sedae", "text_cnn", "wst"]

@@ -9,6 +9,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from fairseq_styletx.data.vocabulary import PAD
 from fairseq_styletx.models.rewriter import Memory
 
+LEXICAL_SHORTCUT_HELP = "ours: show the output layer the attended embeddings, to learn copying fast"
+
 
 def token_embedding(vocabulary_size: int, dim: int) -> nn.Embedding:
     """Rows of about unit length, which suits an output layer that shares them."""

@@ -20,10 +20,14 @@ class Memory(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """log_probs is (batch, length, shortlist columns); state is that after the last step."""
+    """log_probs is (batch, length, shortlist columns); state is that after the last step.
+
+    A model that predicts each word's style relevance gives it as (batch, length).
+    """
 
     log_probs: Tensor
     state: State
+    relevance: Tensor | None = None
 
 
 class Rewriter(StyleModel):

@@ -19,9 +19,7 @@ class SedaeConfig(FairseqDataclass):
     embed_dim: int = option(512, "size of the word and style embeddings")
     hidden_dim: int = option(512, "size of the LSTM states; the encoder's directions share it")
     dropout: float = option(0.1, "dropout on embeddings and on the decoder's output")
-    lexical_shortcut: bool = option(
-        False, "ours: show the output layer the attended embeddings, so copying is learnt quickly"
-    )
+    lexical_shortcut: bool = option(False, layers.LEXICAL_SHORTCUT_HELP)
 
 
 @dataclass

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from fairseq_styletx.data.vocabulary import PAD
+
 
 class Shortlist(NamedTuple):
     """The columns of an output layer.
@@ -48,6 +50,11 @@ class Shortlist(NamedTuple):
         bias[:, len(common) :] = -math.inf
         bias.scatter_(1, torch.searchsorted(ids, source.contiguous()), 0.0)
         return cls(ids, bias.unsqueeze(1))
+
+    def pick(self, log_probs: Tensor, tokens: Tensor) -> Tensor:
+        """The (batch, length) log-probabilities of `tokens`, and zero at padding."""
+        picked = log_probs.gather(2, self.columns(tokens).unsqueeze(2)).squeeze(2)
+        return picked.masked_fill(tokens == PAD, 0)
 
     def columns(self, tokens: Tensor) -> Tensor:
         """The column of each of `tokens`, which must be on the list."""

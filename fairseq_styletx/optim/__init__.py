@@ -1,5 +1,5 @@
-"""Learning-rate schedules."""
+"""An optimizer and a learning-rate schedule."""
 
-from fairseq_styletx.optim import budget_decay
+from fairseq_styletx.optim import budget_decay, two_rate_adam
 
-__all__ = ["budget_decay"]
+__all__ = ["budget_decay", "two_rate_adam"]

@@ -66,6 +66,17 @@ def binarizing_stages(job: Job) -> list[Stage]:
     ]
 
 
+def language_model_stage(job: Job, passes: int, forward_only: bool) -> Stage:
+    epochs = min(max(round(passes * 160_000 / job.sentences), 1), 5)
+    schedule = Schedule(epochs, job.sentences, 96)
+    flags = f"""
+        --task style_language_modeling --arch style_lm --criterion style_language_modeling
+        --sampled-words 800 --lr 4e-3 {"--forward-only" if forward_only else ""}
+    """
+    seconds = job.seconds(schedule, 16_000 if forward_only else 8000)
+    return training_stage("language_model", flags, schedule, seconds, job.seed)
+
+
 def classifier_stage(job: Job) -> Stage:
     schedule = Schedule(min(max(round(300_000 / job.sentences), 1), 5), job.sentences, 128)
     flags = """

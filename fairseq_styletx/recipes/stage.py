@@ -72,7 +72,8 @@ class Schedule:
 
 def training_stage(name: str, flags: str, schedule: Schedule, seconds: float, seed: int) -> Stage:
     common = f"""
-        --optimizer adam --clip-norm 5 --lr-scheduler budget_decay --batch-size {schedule.batch_size}
+        --optimizer two_rate_adam --clip-norm 5 --lr-scheduler budget_decay
+        --batch-size {schedule.batch_size}
         --required-batch-size-multiple 1 --max-update {schedule.updates} --seed {seed}
         --save-dir {name} --no-epoch-checkpoints --num-workers 0 --distributed-world-size 1
         --log-format json --log-interval 20

@@ -21,11 +21,6 @@ class StyleTaskConfig(FairseqDataclass):
     train_subset: str = II("dataset.train_subset")
 
 
-def identity_pairs(split: Split, indices: list[int]) -> list[Pair]:
-    """Each sentence as its own rewrite into its own style."""
-    return [Pair(words := split[index], words, split.style(index)) for index in indices]
-
-
 class StyleTask(FairseqTask):
     def __init__(self, cfg: StyleTaskConfig) -> None:
         super().__init__(cfg)
@@ -41,6 +36,10 @@ class StyleTask(FairseqTask):
     def train_split(self) -> Split:
         return self.corpus.split(self.cfg.train_subset)
 
+    def real_pairs(self, split: Split, indices: list[int]) -> list[Pair]:
+        """Each sentence as its own rewrite into its own style."""
+        return [Pair(words := split[index], words, split.style(index)) for index in indices]
+
     def load_dataset(self, split: str, combine: bool = False, **unused: object) -> None:
         sentences = self.corpus.split(split)
-        self.datasets[split] = PairDataset(identity_pairs(sentences, sentences.trainable.tolist()))
+        self.datasets[split] = PairDataset(self.real_pairs(sentences, sentences.trainable.tolist()))

@@ -10,7 +10,6 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.noise import DropWords, Noise, ShuffleWords
 from fairseq_styletx.data.styles import other_style
-from fairseq_styletx.tasks.base import identity_pairs
 from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, StyleNoiseTask
 
 
@@ -35,7 +34,7 @@ class StyleDenoisingTask(StyleNoiseTask):
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         count = len(self.corpus.styles)
         pairs = []
-        for words, target, style in identity_pairs(self.train_split, indices):
+        for words, target, style, _ in self.real_pairs(self.train_split, indices):
             foreign = other_style(style, count, rng.randrange(count - 1))
             for noise in self.noises:
                 words = noise(words, foreign, rng)

@@ -16,7 +16,7 @@ from fairseq_styletx.data.noise import hide_rarest_word
 from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.models.rewriter import Rewriter
-from fairseq_styletx.tasks.base import StyleTask, identity_pairs
+from fairseq_styletx.tasks.base import StyleTask
 from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
 from fairseq_styletx.tasks.validation import count_rewrites, log_rewrites
 
@@ -57,7 +57,7 @@ class TrainingTask(StyleTransferTask):
             StyleTask.load_dataset(self, split)
         elif 0 < self.cfg.max_epoch < epoch:
             # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
-            self.datasets[split] = PairDataset(identity_pairs(self.train_split, [0]))
+            self.datasets[split] = PairDataset(self.real_pairs(self.train_split, [0]))
         else:
             rng = Random(f"{self.cfg.seed} {epoch}")
             indices = self.train_split.sample(self.cfg.round_size, epoch - 1, self.cfg.seed)

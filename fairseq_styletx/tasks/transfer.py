@@ -19,6 +19,7 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.stock import StockGenerator
 from fairseq_styletx.models.base import Model, StyleModel, load_frozen
+from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig
@@ -42,6 +43,7 @@ class StyleTransferConfig(StyleTaskConfig):
     target_style: str = option("", "the style to rewrite into")
     source_style: str = option("", "for fairseq-generate: the style to read (default: all others)")
     classifier: str = option("", "checkpoint of the style classifier")
+    language_model: str = option("", "checkpoint of the styles' language model")
     shortlist_size: int = option(
         0, "search only the source's words and this many of the commonest (0: all words)"
     )
@@ -71,6 +73,10 @@ class StyleTransferTask(StyleTask):
     @cached_property
     def classifier(self) -> TextCnn:
         return self.load_helper("classifier", TextCnn)
+
+    @cached_property
+    def language_model(self) -> LanguageModel:
+        return self.load_helper("language_model", LanguageModel)
 
     @cached_property
     def target_style(self) -> int:

@@ -12,6 +12,8 @@ from fairseq_styletx.scoring.bleu import COUNT_NAMES, bleu, self_bleu_counts
 
 # fairseq does not print meters whose names start with an underscore.
 BLEU_KEYS = [f"_bleu_{name}" for name in COUNT_NAMES]
+LEAST_LENGTH_RATIO = 0.6
+LEAST_SELF_BLEU = 10
 
 
 def count_rewrites(
@@ -37,6 +39,17 @@ def summarise(counts: dict[str, Any]) -> dict[str, float]:
         "self_bleu": round(self_bleu, 2),
         "self_g2": round(math.sqrt(accuracy * self_bleu), 2),
     }
+
+
+def collapse(meters: MetersDict) -> str | None:
+    """What shows, if anything, that a validation's outputs are no longer rewrites of their inputs."""
+    counts = [float(meters[key].sum) for key in BLEU_KEYS]
+    length_ratio, self_bleu = counts[0] / counts[1], bleu(counts)
+    if length_ratio < LEAST_LENGTH_RATIO:
+        return f"outputs have shrunk to {length_ratio:.0%} of their inputs' length"
+    if self_bleu < LEAST_SELF_BLEU:
+        return f"outputs no longer resemble their inputs (BLEU {self_bleu:.1f})"
+    return None
 
 
 def log_rewrites(logging_outputs: list[dict[str, Any]]) -> None:
