@@ -11,6 +11,8 @@ from __future__ import annotations
 import sys
 
 _PACKAGES = ("fairseq", "hydra")
+# pytest's own finder imports hydra without asking ours, but hydra imports omegaconf at once.
+_TRIGGERS = (*_PACKAGES, "omegaconf")
 
 
 def _hash_their_dataclasses() -> None:
@@ -28,12 +30,12 @@ def _hash_their_dataclasses() -> None:
 
 
 class _ImportWatcher:
-    """An import finder that finds nothing and only notices the first import of either package."""
+    """An import finder that finds nothing and only notices when the packages are first imported."""
 
     waiting = True
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if self.waiting and name in _PACKAGES:
+        if self.waiting and name in _TRIGGERS:
             self.waiting = False
             _hash_their_dataclasses()
 

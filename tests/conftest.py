@@ -53,6 +53,14 @@ def bin_folder(tmp_path_factory, demo_data):
 
 
 @pytest.fixture(scope="session")
+def language_model(tmp_path_factory, bin_folder):
+    folder = tmp_path_factory.mktemp("language_model")
+    flags = "--task style_language_modeling --arch style_lm --criterion style_language_modeling"
+    train(bin_folder, folder, f"{flags} --embed-dim 32 --hidden-dim 48 --lr 1e-2 --max-epoch 3")
+    return folder / "checkpoint_best.pt"
+
+
+@pytest.fixture(scope="session")
 def classifier(tmp_path_factory, bin_folder):
     folder = tmp_path_factory.mktemp("classifier")
     flags = "--task style_classification --arch text_cnn --criterion style_classification"

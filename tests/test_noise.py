@@ -6,7 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.noise import DropWords, ShuffleWords, StyleNoise, hide_rarest_word
+from fairseq_styletx.data.noise import (
+    DropWords,
+    ReplaceWords,
+    ShuffleWords,
+    StyleNoise,
+    hide_rarest_word,
+)
 from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.data.vocabulary import UNK
 
@@ -26,6 +32,10 @@ class Scripted:
 
 def test_drop_removes_the_words_that_draw_below_the_probability():
     assert DropWords(0.3)([A, B, C, D], 0, Scripted(0.5, 0.29, 0.3, 0.0)) == [A, C]
+
+
+def test_replace_swaps_the_words_that_draw_below_the_probability():
+    assert ReplaceWords([D], 0.1)([A, B, C], 0, Scripted(0.1, 0.05, 0.5)) == [A, D, C]
 
 
 def test_drop_leaves_one_word():

@@ -4,7 +4,6 @@ import pytest
 import torch
 
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
-from fairseq_styletx.data.sentence import MAX_WORDS
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.search import beam_search
@@ -26,8 +25,7 @@ def test_a_wide_beam_finds_every_sentence_in_order(tmp_path, name):
         target = pad_sentences([tokens])
         return (
             model(source, shift_right(target), style)
-            .log_probs[0, range(len(target[0])), target[0]]
-            .sum()
+            .log_probs[0, range(len(target[0])), target[0]].sum().item()
         )
 
     with torch.no_grad():
@@ -68,11 +66,13 @@ def test_unknown_words_go_back_where_they_belong(output, expected):
     assert restore_unknowns(output, [20, 5, 6, 21, 7], vocabulary_size=20) == expected
 
 
-def test_empty_and_overlong_sentences_pass_through(corpus, caplog):
-    sources = [[], [4] * (MAX_WORDS + 1)]
-    rewrites = Generator(tiny_sedae(corpus)).rewrite(sources, [0, 0])
-    assert [best.tokens for best, *_ in rewrites] == sources
-    assert "101 words was left unchanged" in caplog.text
+@pytest.mark.parametrize("name", REWRITERS)
+def test_forcing_an_output_scores_it_as_search_did(corpus, name):
+    generator = Generator(REWRITERS[name](corpus), 1, 8)
+    found = [best for best, *_ in generator.rewrite(SOURCES, [0, 1, 2, 1])]
+    forced = generator.force(SOURCES, [best.tokens for best in found], [0, 1, 2, 1])
+    for best, (hypothesis, _) in zip(found, forced, strict=True):
+        assert hypothesis.log_probs == pytest.approx(best.log_probs, abs=1e-5)
 
 
 def test_rewriting_leaves_a_training_model_training(corpus):

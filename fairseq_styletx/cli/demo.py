@@ -42,5 +42,5 @@ def run(args: Namespace) -> None:
         for source, target in permutations(model.styles, 2):
             print(f"\n{source} -> {target}, on sentences held out from training")
             sentences = read_lines(data / f"test.{source}")[:SHOWN]
-            for sentence, rewrite in zip(sentences, model.transfer(sentences, target), strict=True):
-                print(f"     {sentence}\n  -> {rewrite}")
+            for result in model.rewrite(sentences, target):
+                print(f"     {result.source}\n  -> {result.text}")

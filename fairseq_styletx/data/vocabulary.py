@@ -57,6 +57,14 @@ class Vocabulary(Dictionary):
         self._unknown_words = list(unknown)
         return sentences
 
+    def sentence(self, tokens: Sequence[int]) -> Sentence:
+        """Token ids as the sentence that they spell."""
+        words, start = [], 0
+        for text, ids in zip(self.spell(tokens), self.group(tokens), strict=True):
+            words.append(Word(text, start, start + len(text), ids))
+            start += len(text) + 1
+        return Sentence(" ".join(word.text for word in words), tuple(words))
+
     def group(self, tokens: Sequence[int]) -> Words:
         """Group token ids into words. A `<pad>` or `</s>` written in a corpus counts as unknown."""
         return [(max(token, UNK),) for token in tokens]

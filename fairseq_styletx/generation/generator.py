@@ -1,20 +1,21 @@
-"""Rewriting token ids, for training, the Python API and the stock commands alike."""
+"""Searching for and scoring rewrites of token ids, in batches of like length."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
-from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences
-from fairseq_styletx.data.sentence import MAX_WORDS
+from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences, shift_right
 from fairseq_styletx.generation.search import Hypothesis, beam_search
 from fairseq_styletx.generation.unknowns import hide_unknowns, restore_unknowns
 from fairseq_styletx.models.rewriter import Rewriter
-
-logger = logging.getLogger(__name__)
+from fairseq_styletx.models.shortlist import Shortlist
 
 HYPOTHESES_PER_BATCH = 512
+FORCED_PER_BATCH = 128
+
+Sentences = Sequence[Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -23,35 +24,50 @@ class Generator:
     beam: int = 1
     shortlist_size: int = 0
 
-    def rewrite(
-        self, sources: Sequence[Sequence[int]], styles: Sequence[int]
-    ) -> list[list[Hypothesis]]:
-        """One or more rewrites of each source, the best first.
-
-        An empty source, or one too long for the model, is its own only rewrite.
-        """
-        results = [[Hypothesis(list(source), [0.0] * (len(source) + 1))] for source in sources]
-        for source in sources:
-            if len(source) > MAX_WORDS:
-                logger.warning(
-                    f"a sentence of {len(source)} words was left unchanged; the limit is {MAX_WORDS}"
-                )
-        todo = [index for index, source in enumerate(sources) if 0 < len(source) <= MAX_WORDS]
-        size, device = self.model.vocabulary_size, self.model.device
-        batch_size = max(1, HYPOTHESES_PER_BATCH // self.beam)
+    def rewrite(self, sources: Sentences, styles: Sequence[int]) -> list[list[Hypothesis]]:
+        """One or more rewrites of each source, the likeliest first."""
+        results = {}
+        size = self.model.vocabulary_size
         with self.model.evaluating():
-            for batch in length_sorted_batches([len(sources[i]) for i in todo], batch_size):
-                indices = [todo[place] for place in batch]
-                found = beam_search(
-                    self.model,
-                    pad_sentences([hide_unknowns(sources[i], size) for i in indices], device),
-                    torch.tensor([styles[i] for i in indices], device=device),
-                    self.beam,
-                    self.shortlist_size,
-                )
+            batch_size = max(1, HYPOTHESES_PER_BATCH // self.beam)
+            for indices, source, style in self._batches(sources, styles, batch_size):
+                found = beam_search(self.model, source, style, self.beam, self.shortlist_size)
                 for index, hypotheses in zip(indices, found, strict=True):
                     results[index] = [
                         h._replace(tokens=restore_unknowns(h.tokens, sources[index], size))
                         for h in hypotheses
-                    ] or results[index]
-        return results
+                    ] or [Hypothesis.certain(sources[index])]
+        return [results[index] for index in range(len(sources))]
+
+    def force(
+        self, sources: Sentences, outputs: Sentences, styles: Sequence[int]
+    ) -> list[tuple[Hypothesis, list[float] | None]]:
+        """Score given outputs as search would, with each token's relevance if the model has any."""
+        results = {}
+        with self.model.evaluating():
+            for indices, source, style in self._batches(sources, styles, FORCED_PER_BATCH):
+                target = self._pad([outputs[index] for index in indices])
+                shortlist = Shortlist.for_sources(
+                    self.model.vocabulary_size, self.shortlist_size, torch.cat([source, target], 1)
+                )
+                decoded = self.model(source, shift_right(target), style, shortlist=shortlist)
+                log_probs = shortlist.pick(decoded.log_probs, target).tolist()
+                relevance = None if decoded.relevance is None else decoded.relevance.tolist()
+                for row, index in enumerate(indices):
+                    length = len(outputs[index])
+                    hypothesis = Hypothesis(list(outputs[index]), log_probs[row][: length + 1])
+                    results[index] = hypothesis, relevance and relevance[row][:length]
+        return [results[index] for index in range(len(sources))]
+
+    def _batches(
+        self, sources: Sentences, styles: Sequence[int], size: int
+    ) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        for indices in length_sorted_batches(list(map(len, sources)), size):
+            source = self._pad([sources[index] for index in indices])
+            yield indices, source, source.new_tensor([styles[index] for index in indices])
+
+    def _pad(self, sentences: Sentences) -> Tensor:
+        size = self.model.vocabulary_size
+        return pad_sentences(
+            [hide_unknowns(tokens, size) for tokens in sentences], self.model.device
+        )

@@ -1,6 +1,7 @@
 """Batched beam search over any `Rewriter`."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -19,6 +20,10 @@ class Hypothesis(NamedTuple):
 
     tokens: list[int]
     log_probs: list[float]
+
+    @classmethod
+    def certain(cls, tokens: Sequence[int]) -> "Hypothesis":
+        return cls(list(tokens), [0.0] * (len(tokens) + 1))
 
     @property
     def log_prob(self) -> float:

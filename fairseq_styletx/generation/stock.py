@@ -1,34 +1,88 @@
-"""The generator in the shape that `fairseq-generate` and `fairseq-interactive` expect."""
+"""The pipeline in the shape that `fairseq-generate` and `fairseq-interactive` expect."""
 
-from dataclasses import dataclass
+import logging
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from fairseq_styletx.data.datasets import Batch, unpad_sentences
+from fairseq_styletx.data.sentence import Sentence
 from fairseq_styletx.data.vocabulary import EOS
-from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.generation.pipeline import Pipeline
+from fairseq_styletx.generation.results import Result, describe
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class TypedLines:
+    """fairseq-interactive does not tell a generator which lines a batch holds, so this remembers."""
+
+    count: int = 0
+    waiting: defaultdict[tuple[int, ...], deque[int]] = field(
+        default_factory=lambda: defaultdict(deque)
+    )
+
+    def add(self, sentences: Sequence[Sentence]) -> None:
+        self.waiting.clear()
+        for sentence in sentences:
+            self.waiting[tuple(sentence.ids)].append(self.count)
+            self.count += 1
+
+    def take(self, tokens: Sequence[int]) -> int:
+        return self.waiting[tuple(tokens)].popleft()
 
 
 @dataclass(frozen=True)
 class StockGenerator:
-    generator: Generator
+    pipeline: Pipeline
     target_style: int
+    own_style: int | None
+    nbest: int
+    typed_lines: TypedLines
+    print_relevance: bool
+    details: Path | None
     eos = EOS
 
     def generate(
         self, models: object, sample: Batch, **unused: object
     ) -> list[list[dict[str, Any]]]:
         sources = unpad_sentences(sample["net_input"]["src_tokens"])
+        ids = sample["id"].tolist() if "id" in sample else map(self.typed_lines.take, sources)
+        outcomes = self.pipeline.run(sources, [self.target_style] * len(sources), self.own_style)
+        sentences = list(map(self.pipeline.vocabulary.sentence, sources))
+        with_relevance = self.print_relevance or self.details is not None
+        results = describe(
+            self.pipeline, sentences, outcomes, self.target_style, self.nbest, with_relevance
+        )
+        for number, result in zip(ids, results, strict=True):
+            self._report(number, result)
         return [
             [
                 {
                     "tokens": torch.tensor([*hypothesis.tokens, EOS]),
-                    "score": hypothesis.log_prob / len(hypothesis.log_probs),
+                    "score": score,
                     "positional_scores": torch.tensor(hypothesis.log_probs),
                     "alignment": None,
                 }
-                for hypothesis in hypotheses
+                for hypothesis, score in outcome.ranking
             ]
-            for hypotheses in self.generator.rewrite(sources, [self.target_style] * len(sources))
+            for outcome in outcomes
         ]
+
+    def _report(self, number: int, result: Result) -> None:
+        """fairseq prints fixed fields, so the rest goes on lines of our own or into a file."""
+        if result.status == "not_moved":
+            print(f"F-{number}\tnot_moved")
+        if self.print_relevance:
+            for rewrite in result.rewrites:
+                print(
+                    f"R-{number}\t" + " ".join(f"{value:.2f}" for value in rewrite.relevance or [])
+                )
+        if self.details:
+            with self.details.open("a", encoding="utf-8") as stream:
+                print(result.as_json(id=number), file=stream)

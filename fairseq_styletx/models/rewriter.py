@@ -31,6 +31,8 @@ class Decoded(NamedTuple):
 
 
 class Rewriter(StyleModel):
+    predicts_relevance = False
+
     def encode(self, source: Tensor, styles: Tensor) -> tuple[Memory, State]:
         """Encode (batch, length) tokens, and give the decoder's first state."""
         raise NotImplementedError

@@ -51,6 +51,8 @@ class Step(NamedTuple):
 class Wst(Rewriter):
     """Attention and the style component both feed the recurrence, so decoding is step by step."""
 
+    predicts_relevance = True
+
     def __init__(self, cfg: WstConfig, corpus: Corpus) -> None:
         super().__init__(cfg, corpus)
         embed, hidden = cfg.embed_dim, cfg.hidden_dim

@@ -11,6 +11,8 @@ import fairseq_styletx
 # An absolute path works after an editable install too; the bare package name does not.
 USER_DIR = str(Path(fairseq_styletx.__file__).parent)
 BIN = "bin"
+CLASSIFIER = "classifier/checkpoint_best.pt"
+LANGUAGE_MODEL = "language_model/checkpoint_best.pt"
 
 
 @dataclass(frozen=True)

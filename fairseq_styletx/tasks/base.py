@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
@@ -35,6 +36,10 @@ class StyleTask(FairseqTask):
     @cached_property
     def train_split(self) -> Split:
         return self.corpus.split(self.cfg.train_subset)
+
+    def begin_epoch(self, epoch: int, model: object) -> None:
+        # Confident softmaxes are full of denormal numbers, on which CPUs are many times slower.
+        torch.set_flush_denormal(True)
 
     def real_pairs(self, split: Split, indices: list[int]) -> list[Pair]:
         """Each sentence as its own rewrite into its own style."""

@@ -1,11 +1,12 @@
 """The base of the tasks that train a rewriter: fresh pairs each epoch, and validation by rewriting."""
 
-import logging
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from typing import Any
 
+import numpy as np
 from fairseq.criterions import FairseqCriterion
 from omegaconf import II
 from torch import Tensor
@@ -16,11 +17,10 @@ from fairseq_styletx.data.noise import hide_rarest_word
 from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.scoring.word_vectors import count_word_vectors
 from fairseq_styletx.tasks.base import StyleTask
 from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
 from fairseq_styletx.tasks.validation import count_rewrites, log_rewrites
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -66,6 +66,10 @@ class TrainingTask(StyleTransferTask):
             self.datasets[split] = PairDataset(
                 [hide_rarest_word(pair) if rng.random() < rate else pair for pair in pairs]
             )
+
+    @cached_property
+    def word_vectors(self) -> dict[Hashable, np.ndarray]:
+        return count_word_vectors(self.train_split)
 
     @cached_property
     def greedy(self) -> Generator:

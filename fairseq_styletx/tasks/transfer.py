@@ -1,6 +1,6 @@
 """Rewriting with a trained model, through `fairseq-generate` and `fairseq-interactive`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,14 +14,23 @@ from torch import Tensor
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair, PairDataset
 from fairseq_styletx.data.styles import style_index
+from fairseq_styletx.data.text import write_lines
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.generator import Generator
-from fairseq_styletx.generation.stock import StockGenerator
-from fairseq_styletx.models.base import Model, StyleModel, load_frozen
+from fairseq_styletx.generation.pipeline import NOT_THE_TARGET, Pipeline
+from fairseq_styletx.generation.stock import StockGenerator, TypedLines
+from fairseq_styletx.models.base import Model, load_frozen
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.text_cnn import TextCnn
+from fairseq_styletx.scoring.candidates import Scorer
+from fairseq_styletx.scoring.reranking import (
+    DEFAULT_STRENGTH,
+    Fluency,
+    RerankWeights,
+    rerank_scorer,
+)
 from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig
 
 # fairseq's search options that would be silently ignored. Each is off when false, 0 or less.
@@ -39,27 +48,43 @@ UNSUPPORTED_SEARCH = [
 
 
 @dataclass
-class StyleTransferConfig(StyleTaskConfig):
+class StyleTransferConfig(StyleTaskConfig, RerankWeights):
     target_style: str = option("", "the style to rewrite into")
-    source_style: str = option("", "for fairseq-generate: the style to read (default: all others)")
+    source_style: str = option("", "the input's style (default: detected; generate: all others)")
     classifier: str = option("", "checkpoint of the style classifier")
     language_model: str = option("", "checkpoint of the styles' language model")
     shortlist_size: int = option(
         0, "search only the source's words and this many of the commonest (0: all words)"
     )
+    no_rerank: bool = option(False, "keep the model's own order although --classifier is given")
+    strength: float = option(
+        DEFAULT_STRENGTH, "0 returns the input; towards 1, style beats content"
+    )
+    keep: str = option("", "words or phrases that must survive untouched, separated by |")
+    print_relevance: bool = option(
+        False, "print each output word's predicted relevance, on R- lines"
+    )
+    details: str = option(
+        "", "write each sentence's status, scores and relevance as JSON Lines here"
+    )
 
 
 @register_task("style_transfer", dataclass=StyleTransferConfig)
 class StyleTransferTask(StyleTask):
-    model: StyleModel
+    model: Rewriter
+    # Set when reading binarized files, whose styles are known.
+    own_style: int | None = None
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> StyleModel:
-        self.model = super().build_model(cfg, from_checkpoint)
-        if not isinstance(self.model, Rewriter):
-            raise InputError(
-                f"a {type(self.model).__name__} cannot rewrite sentences; check --arch or --path"
-            )
-        return self.model
+    def __init__(self, cfg: StyleTransferConfig) -> None:
+        super().__init__(cfg)
+        self.typed_lines = TypedLines()
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Rewriter:
+        model = super().build_model(cfg, from_checkpoint)
+        if not isinstance(model, Rewriter):
+            raise InputError(f"a {type(model).__name__} cannot rewrite; check --arch or --path")
+        self.model = model
+        return model
 
     def load_helper(self, flag: str, kind: type[Model]) -> Model:
         """Load the frozen model that a flag names, onto the main model's device."""
@@ -78,6 +103,30 @@ class StyleTransferTask(StyleTask):
     def language_model(self) -> LanguageModel:
         return self.load_helper("language_model", LanguageModel)
 
+    def scorer_at(self, strength: float) -> Scorer:
+        fluency = None
+        if self.cfg.language_model:
+            fluency = Fluency(self.language_model, self.cfg.shortlist_size)
+        return rerank_scorer(self.cfg, strength, self.classifier, fluency, self.corpus.vocabulary)
+
+    def pipeline(
+        self, beam: int, strength: float, rerank: bool = True, keep: Sequence[str] = ()
+    ) -> Pipeline:
+        if not 0 <= strength <= 1:
+            raise InputError(f"the strength is {strength}; give a number from 0 to 1")
+        if not rerank and strength not in (0, DEFAULT_STRENGTH):
+            raise InputError(
+                "strength acts by reranking, which needs a classifier and no --no-rerank"
+            )
+        return Pipeline(
+            Generator(self.model, beam, self.cfg.shortlist_size),
+            self.corpus.vocabulary,
+            self.classifier if self.cfg.classifier else None,
+            self.scorer_at(strength) if rerank else None,
+            keep,
+            enabled=strength > 0,
+        )
+
     @cached_property
     def target_style(self) -> int:
         if not self.cfg.target_style:
@@ -93,13 +142,16 @@ class StyleTransferTask(StyleTask):
             Pair(words, words, self.target_style) for words in self.corpus.split(split, styles)
         ]
         self.datasets[split] = PairDataset(pairs, with_targets=False)
+        self.own_style = NOT_THE_TARGET
 
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
         # fairseq reads its input as plain UTF-8, which keeps a byte order mark.
         texts = (encode_fn(line.removeprefix("\ufeff")) for line in lines)
-        tokens = [torch.tensor([*s.ids, EOS]) for s in self.corpus.vocabulary.parse(texts)]
+        sentences = self.corpus.vocabulary.parse(texts)
+        self.typed_lines.add(sentences)
+        tokens = [torch.tensor([*sentence.ids, EOS]) for sentence in sentences]
         return tokens, [len(sentence) for sentence in tokens]
 
     def build_dataset_for_inference(
@@ -117,5 +169,22 @@ class StyleTransferTask(StyleTask):
         for name in UNSUPPORTED_SEARCH:
             if args[name] and args[name] != -1:
                 raise InputError(f"--{name.replace('_', '-')} is not supported; leave it out")
-        generator = Generator(models[0], args.beam, self.cfg.shortlist_size)
-        return StockGenerator(generator, self.target_style)
+        cfg, own_style = self.cfg, self.own_style
+        if cfg.source_style:
+            own_style = style_index(self.corpus.styles, cfg.source_style)
+        if cfg.print_relevance and not self.model.predicts_relevance:
+            raise InputError("this model predicts no relevance; leave out --print-relevance")
+        details = Path(cfg.details) if cfg.details else None
+        if details:
+            write_lines(details, [])
+        rerank = bool(cfg.classifier) and not cfg.no_rerank
+        pipeline = self.pipeline(args.beam, cfg.strength, rerank, cfg.keep.split("|"))
+        return StockGenerator(
+            pipeline,
+            self.target_style,
+            own_style,
+            args.nbest,
+            self.typed_lines,
+            cfg.print_relevance,
+            details,
+        )

@@ -1,0 +1,118 @@
+"""The score that picks among a sentence's rewrites: style, content and fluency, all in nats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from fairseq.dataclass import FairseqDataclass
+from rapidfuzz.distance import Levenshtein
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.data.vocabulary import UNK, Vocabulary
+from fairseq_styletx.models.language_model import LanguageModel
+from fairseq_styletx.models.text_cnn import TextCnn
+from fairseq_styletx.scoring.candidates import Attempt, Scorer, WeightedSum
+from fairseq_styletx.scoring.relevance import word_relevance
+
+DEFAULT_STRENGTH = 0.5
+# A word that moves the classifier's margin by this many nats counts as wholly a style word.
+STYLE_WORD_MARGIN = 4.0
+
+
+@dataclass
+class RerankWeights(FairseqDataclass):
+    rerank_style: float = option(4.0, "weight of the target style's log-probability")
+    rerank_leftover: float = option(3.0, "cost of a word that still speaks against the style")
+    rerank_edits: float = option(1.0, "cost of changing, adding or removing a word")
+    rerank_content: float = option(0.5, "weight of the information in dropped content words")
+    rerank_fluency: float = option(0.5, "weight of the language model's log-probability")
+
+
+def stylishness(relevance: np.ndarray) -> np.ndarray:
+    """From 0 for a word that says nothing for a style to 1 for a plain style word."""
+    return (relevance / STYLE_WORD_MARGIN).clip(0, 1)
+
+
+@dataclass(frozen=True)
+class StyleLogProbability:
+    classifier: TextCnn
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        log_probs = self.classifier.log_probs([token_ids(a.output) for a in attempts]).numpy()
+        return log_probs[np.arange(len(attempts)), [a.style for a in attempts]]
+
+
+@dataclass(frozen=True)
+class Leftovers:
+    """Minus the words against the target style, which one strong word hides from the classifier."""
+
+    classifier: TextCnn
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        outputs, styles = [a.output for a in attempts], [a.style for a in attempts]
+        relevance = word_relevance(self.classifier, outputs, styles)
+        return -np.array([np.square(stylishness(-words)).sum() for words in relevance])
+
+
+def few_edits(attempts: Sequence[Attempt]) -> np.ndarray:
+    return -np.array([Levenshtein.distance(a.source, a.output) for a in attempts], float)
+
+
+class KeptContent:
+    """Minus the surprisal of the source's words that are gone, unless they opposed the style."""
+
+    def __init__(self, classifier: TextCnn, vocabulary: Vocabulary) -> None:
+        self.classifier = classifier
+        counts = np.array(vocabulary.count[: vocabulary.size], float).clip(min=1)
+        counts[UNK] = 1
+        self.surprisal = np.log(counts.sum() / counts).tolist()
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        cases = list(dict.fromkeys((tuple(a.source), a.style) for a in attempts))
+        relevance = word_relevance(
+            self.classifier, [list(source) for source, _ in cases], [style for _, style in cases]
+        )
+        worth = {
+            case: (1 - stylishness(-words)).tolist()
+            for case, words in zip(cases, relevance, strict=True)
+        }
+        return -np.array(
+            [self._lost(a.source, a.output, worth[tuple(a.source), a.style]) for a in attempts]
+        )
+
+    def _lost(self, source: Words, output: Words, worth: list[float]) -> float:
+        return sum(
+            worth[edit.src_pos] * sum(self.surprisal[token] for token in source[edit.src_pos])
+            for edit in Levenshtein.editops(source, output)
+            if edit.tag != "insert"
+            and output.count(source[edit.src_pos]) < source.count(source[edit.src_pos])
+        )
+
+
+@dataclass(frozen=True)
+class Fluency:
+    language_model: LanguageModel
+    shortlist_size: int
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        outputs, styles = [token_ids(a.output) for a in attempts], [a.style for a in attempts]
+        return self.language_model.log_probs(outputs, styles, self.shortlist_size).numpy()
+
+
+def rerank_scorer(
+    weights: RerankWeights,
+    strength: float,
+    classifier: TextCnn,
+    fluency: Fluency | None,
+    vocabulary: Vocabulary,
+) -> WeightedSum:
+    """Strength scales the two style terms, from nothing to four times their weights."""
+    push = (strength / DEFAULT_STRENGTH) ** 2
+    terms: list[tuple[float, Scorer]] = [
+        (push * weights.rerank_style, StyleLogProbability(classifier)),
+        (push * weights.rerank_leftover, Leftovers(classifier)),
+        (weights.rerank_edits, few_edits),
+        (weights.rerank_content, KeptContent(classifier, vocabulary)),
+    ]
+    return WeightedSum(terms if fluency is None else [*terms, (weights.rerank_fluency, fluency)])

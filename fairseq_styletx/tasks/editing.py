@@ -1,0 +1,106 @@
+"""The default recipe's two stages: relevance-guided denoising, then back-translation both ways."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+import numpy as np
+from fairseq.tasks import register_task
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.datasets import Pair
+from fairseq_styletx.data.span_noise import SpanNoise
+from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
+from fairseq_styletx.scoring.candidates import Scorer, WeightedSum
+from fairseq_styletx.scoring.relevance import word_relevance
+from fairseq_styletx.tasks.refinement import RefinementConfig, RefinementTask
+from fairseq_styletx.tasks.relevance import RelevanceConfig, RelevanceTask
+
+
+@dataclass
+class EditDenoisingConfig(RelevanceConfig):
+    span_threshold: float = option(0.5, "the λ from which a word belongs to a style span")
+    span_drop: float = option(0.1, "chance that a style span is dropped")
+    span_keep: float = option(0.08, "chance that a style span stays")
+    span_draws: int = option(3, "replacements drawn for a span; the nearest in meaning is taken")
+    single_words: bool = option(False, "swap word for word instead of span for span")
+
+
+@register_task("edit_denoising", dataclass=EditDenoisingConfig)
+class EditDenoisingTask(RelevanceTask):
+    def marks(self, relevance: np.ndarray | None) -> list[bool]:
+        """Which words speak for their sentence's style."""
+        least = math.atanh(self.cfg.span_threshold) / self.relevance_scale
+        return (np.asarray(relevance) >= least).tolist()
+
+    @cached_property
+    def span_noise(self) -> SpanNoise:
+        split, cfg = self.train_split, self.cfg
+        sentences = zip(
+            split, map(self.marks, self.train_relevance), split.styles.tolist(), strict=True
+        )
+        return SpanNoise(
+            sentences,
+            self.word_vectors,
+            cfg.span_drop,
+            cfg.span_keep,
+            cfg.span_draws,
+            cfg.single_words,
+        )
+
+    def noised(self, pair: Pair, rng: Random) -> Pair:
+        count = len(self.corpus.styles)
+        foreign = other_style(pair.style, count, rng.randrange(count - 1))
+        return pair._replace(
+            source=self.span_noise(pair.target, self.marks(pair.relevance), foreign, rng)
+        )
+
+    def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
+        return [self.noised(pair, rng) for pair in self.real_pairs(self.train_split, indices)]
+
+
+@dataclass
+class EditBackTranslationConfig(RefinementConfig, EditDenoisingConfig):
+    candidates: int = option(8, "beam from which each epoch's rewrite of a sentence is chosen")
+    forward_share: float = option(1.0, "share of the rewrites that are also trained on as targets")
+
+
+@register_task("edit_back_translation", dataclass=EditBackTranslationConfig)
+class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
+    """Real sentences as targets teach fluency; rewrites as targets teach what reranking knows.
+
+    A sentence whose rewrite missed its style is trained on with span noise instead.
+    """
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        reranking = self.scorer_at(self.cfg.strength)
+        return WeightedSum([(1.0, reranking), (self.cfg.distance_weight, self.closeness)])
+
+    def rewrite(self, sources: list[list[int]], styles: list[int]) -> list[list[list[int]]]:
+        """The reranked beam's best. The model's own score helps here but cannot enter the pool."""
+        if self.cfg.no_refinement:
+            return super().rewrite(sources, styles)
+        pipeline = self.pipeline(self.cfg.candidates, self.cfg.strength)
+        outcomes = pipeline.run(sources, styles, NOT_THE_TARGET)
+        return [[outcome.ranking[0].hypothesis.tokens] for outcome in outcomes]
+
+    def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
+        winners = self.winners(indices, epoch)
+        rewrites = [self.corpus.vocabulary.group(winner.tokens) for winner in winners]
+        verdicts = (
+            self.classifier.log_probs([winner.tokens for winner in winners]).argmax(1).tolist()
+        )
+        relevance = word_relevance(self.classifier, rewrites, [winner.style for winner in winners])
+        reals = self.real_pairs(self.train_split, [winner.sentence for winner in winners])
+        pairs = []
+        for place, (winner, real) in enumerate(zip(winners, reals, strict=True)):
+            if verdicts[place] != winner.style:
+                pairs.append(self.noised(real, rng))
+                continue
+            pairs.append(real._replace(source=rewrites[place]))
+            if rng.random() < self.cfg.forward_share:
+                pairs.append(Pair(real.target, rewrites[place], winner.style, relevance[place]))
+        return pairs

@@ -1,0 +1,172 @@
+"""Constraints, reranking and statuses, over a search whose beam is given."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_styletx.data.sentence import MAX_WORDS
+from fairseq_styletx.generation.constraints import find_facts, find_phrases, undo_edits
+from fairseq_styletx.generation.pipeline import Pipeline
+from fairseq_styletx.generation.results import describe
+from fairseq_styletx.generation.search import Hypothesis
+from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
+from fairseq_styletx.scoring.candidates import Attempt
+from fairseq_styletx.scoring.reranking import (
+    KeptContent,
+    Leftovers,
+    RerankWeights,
+    StyleLogProbability,
+    few_edits,
+    rerank_scorer,
+)
+from tests.helpers import tiny_corpus
+
+WORDS = ["the", "soup", "tea", "was", "bad", "good", "fine", "Ann", "5", "0"]
+NEGATIVE, POSITIVE = 0, 1
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return tiny_corpus(tmp_path_factory.mktemp("reviews"), WORDS, ["negative", "positive"])
+
+
+@pytest.fixture(scope="module")
+def classifier(corpus):
+    """The margin for positive is the best word's worth less the worst's."""
+    model = TextCnn(TextCnnConfig(embed_dim=1, filters=2, max_filter_width=1), corpus).eval()
+    model.requires_grad_(False).embed_tokens.weight.zero_()
+    for word, worth in {"bad": -4, "0": -4, "fine": 1, "good": 6}.items():
+        model.embed_tokens.weight[corpus.vocabulary.index(word)] = worth
+    model.convolutions[0].weight[:, 0, 0] = torch.tensor([-1.0, 1.0])
+    model.output.weight.copy_(torch.eye(2))
+    return model
+
+
+@dataclass
+class GivenBeam:
+    """Stands in for the model. An output that is not in the beam has a log-probability of -1."""
+
+    beam: list[Hypothesis]
+
+    def rewrite(self, sources, styles):
+        return [self.beam for _ in sources]
+
+    def force(self, sources, outputs, styles):
+        return [(Hypothesis(output, [-1.0]), None) for output in outputs]
+
+
+@pytest.fixture
+def rewrite(corpus, classifier):
+    def rewrite(text, beam, strength=0.5, rerank=True, keep=(), own_style=None):
+        vocabulary = corpus.vocabulary
+        source, *outputs = vocabulary.parse([text, *beam])
+        search = GivenBeam(
+            [Hypothesis(s.ids, [p]) for s, p in zip(outputs, beam.values(), strict=True)]
+        )
+        weights = RerankWeights(rerank_style=1, rerank_leftover=1, rerank_edits=1, rerank_content=1)
+        scorer = rerank_scorer(weights, strength, classifier, None, vocabulary) if rerank else None
+        pipeline = Pipeline(search, vocabulary, classifier, scorer, keep, enabled=strength > 0)
+        outcomes = pipeline.run([source.ids], [POSITIVE], own_style)
+        return describe(pipeline, [source], outcomes, POSITIVE, nbest=9, with_relevance=False)[0]
+
+    return rewrite
+
+
+def test_each_term_by_hand(corpus, classifier):
+    source, output = (
+        [word.ids for word in sentence.words]
+        for sentence in corpus.vocabulary.parse(["the soup was bad bad", "the was good bad"])
+    )
+    attempts = [Attempt(source, output, POSITIVE), Attempt(source[:4], output[:3], POSITIVE)]
+    assert StyleLogProbability(classifier)(attempts) == pytest.approx(
+        -np.log1p(np.exp([-2, -6])), abs=1e-6
+    )
+    assert Leftovers(classifier)(attempts) == pytest.approx([-1, 0], abs=1e-5)
+    assert few_edits(attempts).tolist() == [-2, -2]
+    # All 14 symbols count as seen once. Dropping "soup" costs its surprisal, and "bad" is free.
+    assert KeptContent(classifier, corpus.vocabulary)(attempts)[1] == pytest.approx(
+        -math.log(14), abs=1e-4
+    )
+
+
+BEAM = {"the tea was good": -0.1, "the soup was fine": -0.5, "the soup was good": -1.5}
+
+
+def test_reranking_prefers_the_rewrite_that_keeps_the_content(rewrite):
+    assert rewrite("the soup was bad", BEAM, rerank=False).text == "the tea was good"
+    result = rewrite("the soup was bad", BEAM)
+    assert (result.text, result.status) == ("the soup was fine", "rewritten")
+    assert result.rewrites[0].score == pytest.approx(-0.5 - math.log1p(math.exp(-1)) - 1, abs=1e-3)
+    assert sorted(r.text for r in result.rewrites) == sorted([*BEAM, "the soup was bad"])
+
+
+@pytest.mark.parametrize(
+    ("strength", "word", "status"),
+    [
+        (0, "bad", "skipped"),
+        (0.1, "bad", "not_moved"),
+        (0.5, "fine", "rewritten"),
+        (1, "good", "rewritten"),
+    ],
+)
+def test_strength_trades_content_for_style(rewrite, strength, word, status):
+    result = rewrite("the soup was bad", BEAM, strength)
+    assert (result.text, result.status) == (f"the soup was {word}", status)
+
+
+def test_a_sentence_in_the_style_is_left_alone_unless_said_not_to_be(rewrite):
+    result = rewrite("tea  was fine", {"tea was good": 0})
+    assert (result.text, result.status) == ("tea  was fine", "already_in_style")
+    assert (
+        rewrite("tea was fine", {"tea was good": 0}, 1, own_style=NEGATIVE).text == "tea was good"
+    )
+
+
+def test_a_rewrite_that_misses_the_style_is_flagged(rewrite):
+    result = rewrite("the soup was bad", {"soup was bad": 0}, rerank=False)
+    assert (result.text, result.status) == ("soup was bad", "not_moved")
+
+
+@pytest.mark.parametrize("text", ["", "  ", "bad " * (MAX_WORDS + 1)])
+def test_empty_and_overlong_lines_pass_through(rewrite, caplog, text):
+    result = rewrite(text, BEAM)
+    assert (result.text, result.status) == (text, "skipped")
+    assert ("101 words was left unchanged" in caplog.text) == bool(text.strip())
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "keep", "expected"),
+    [
+        ("the soup was bad", "the tea was good", ["Soup"], "the soup was good"),
+        ("the soup bad", "the tea good", ["soup"], "the soup good"),
+        ("the soup was bad", "the fine soup was good", ["the soup"], "the soup was good"),
+        ("the soup was bad", "the soup was good", ["bad"], "the soup was bad"),
+        ("the Ann was bad", "the was good", [], "the Ann was good"),
+        ("5 tea was bad www.x.org", "tea was good", [], "5 tea was bad www.x.org"),
+        ("the tea was 0", "the tea was good", [], "the tea was good"),
+    ],
+)
+def test_kept_words_survive(rewrite, text, output, keep, expected):
+    assert rewrite(text, {output: 0}, rerank=False, keep=keep).text == expected
+
+
+def test_phrases_are_found_whatever_their_case_or_punctuation():
+    words = ["Pad", "Thai,", "padding", "(pad", "thai)", "!"]
+    assert find_phrases(words, ["pad thai", "!", ""]) == [(0, 2), (3, 5), (5, 6)]
+
+
+def test_facts_are_numbers_addresses_and_names():
+    words = ["We", "paid", "$5", "at", "Luigi's", ".", "It", "was", "BAD", "https://x.org", "a@b.c"]
+    assert find_facts(words) == [2, 4, 9, 10]
+
+
+@given(st.lists(st.integers(0, 4), min_size=3), st.lists(st.integers(0, 4)), st.data())
+def test_a_kept_stretch_is_in_any_output(source, output, data):
+    start = data.draw(st.integers(0, len(source) - 1))
+    end = data.draw(st.integers(start + 1, len(source)))
+    assert bytes(source[start:end]) in bytes(undo_edits(source, output, [(start, end)]))
