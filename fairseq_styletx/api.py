@@ -16,31 +16,37 @@ from fairseq_styletx.recipes.stage import BIN, CLASSIFIER, LANGUAGE_MODEL
 from fairseq_styletx.scoring.reranking import DEFAULT_STRENGTH
 from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
 
+RERANK_BEAM = 16
+
+
+def load_task(run: Path) -> StyleTransferTask:
+    """The fairseq task of a finished run, with its model loaded."""
+    manifest = Manifest.load(run)
+    if manifest.unfinished:
+        raise InputError(
+            f"{run} has not finished its {manifest.unfinished[0]} stage; "
+            "run the same styletx train command again to resume"
+        )
+    config = StyleTransferConfig(
+        data=str(run / BIN),
+        classifier=str(run / CLASSIFIER),
+        language_model=str(run / LANGUAGE_MODEL),
+        **manifest.transfer_options,
+    )
+    task = StyleTransferTask(OmegaConf.structured(config))
+    model = load_frozen(run / manifest.checkpoint, Rewriter, task)
+    task.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
+    return task
+
 
 class StyleTransfer:
-    def __init__(self, task: StyleTransferTask, beam: int) -> None:
-        self._task, self._beam = task, beam
+    def __init__(self, task: StyleTransferTask) -> None:
+        self._task = task
 
     @classmethod
     def load(cls, run: str | Path) -> "StyleTransfer":
         """Open a folder made by `styletx train`, on the GPU if there is one."""
-        run = Path(run)
-        manifest = Manifest.load(run)
-        if manifest.unfinished:
-            raise InputError(
-                f"{run} has not finished its {manifest.unfinished[0]} stage; "
-                "run the same styletx train command again to resume"
-            )
-        config = StyleTransferConfig(
-            data=str(run / BIN),
-            classifier=str(run / CLASSIFIER),
-            language_model=str(run / LANGUAGE_MODEL),
-            **manifest.transfer_options,
-        )
-        task = StyleTransferTask(OmegaConf.structured(config))
-        model = load_frozen(run / manifest.checkpoint, Rewriter, task)
-        task.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
-        return cls(task, manifest.beam)
+        return cls(load_task(Path(run)))
 
     @property
     def styles(self) -> list[str]:
@@ -67,7 +73,7 @@ class StyleTransfer:
             raise TypeError("texts and keep are lists of strings, not strings")
         style = style_index(self.styles, to)
         own_style = None if source is None else style_index(self.styles, source)
-        beam = max(nbest, self._beam if rerank else 1)
+        beam = max(nbest, RERANK_BEAM if rerank else 1)
         pipeline = self._task.pipeline(beam, strength, rerank, keep)
         sentences = pipeline.vocabulary.parse(texts)
         outcomes = pipeline.run([s.ids for s in sentences], [style] * len(sentences), own_style)

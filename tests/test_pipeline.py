@@ -19,10 +19,12 @@ from fairseq_styletx.scoring.candidates import Attempt
 from fairseq_styletx.scoring.reranking import (
     KeptContent,
     Leftovers,
+    Repeats,
     RerankWeights,
     StyleLogProbability,
     few_edits,
     rerank_scorer,
+    word_surprisal,
 )
 from tests.helpers import tiny_corpus
 
@@ -53,7 +55,7 @@ class GivenBeam:
 
     beam: list[Hypothesis]
 
-    def rewrite(self, sources, styles):
+    def rewrite(self, sources, styles, penalties):
         return [self.beam for _ in sources]
 
     def force(self, sources, outputs, styles):
@@ -89,9 +91,19 @@ def test_each_term_by_hand(corpus, classifier):
     assert Leftovers(classifier)(attempts) == pytest.approx([-1, 0], abs=1e-5)
     assert few_edits(attempts).tolist() == [-2, -2]
     # All 14 symbols count as seen once. Dropping "soup" costs its surprisal, and "bad" is free.
-    assert KeptContent(classifier, corpus.vocabulary)(attempts)[1] == pytest.approx(
+    assert KeptContent(classifier, word_surprisal(corpus.vocabulary))(attempts)[1] == pytest.approx(
         -math.log(14), abs=1e-4
     )
+
+
+def test_only_new_repeats_cost():
+    a, b = (4,), (5,)
+    attempts = [
+        Attempt([a, b], [b, b, b], 0),
+        Attempt([a, a], [a, a, b], 0),
+        Attempt([a], [b, b], 0),
+    ]
+    assert Repeats(lambda word: word[0])(attempts).tolist() == [-10, 0, -5]
 
 
 BEAM = {"the tea was good": -0.1, "the soup was fine": -0.5, "the soup was good": -1.5}
@@ -123,7 +135,8 @@ def test_a_sentence_in_the_style_is_left_alone_unless_said_not_to_be(rewrite):
     result = rewrite("tea  was fine", {"tea was good": 0})
     assert (result.text, result.status) == ("tea  was fine", "already_in_style")
     assert (
-        rewrite("tea was fine", {"tea was good": 0}, 1, own_style=NEGATIVE).text == "tea was good"
+        rewrite("tea was fine", {"tea was good": 0}, rerank=False, own_style=NEGATIVE).text
+        == "tea was good"
     )
 
 

@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 
@@ -25,7 +26,9 @@ def test_a_wide_beam_finds_every_sentence_in_order(tmp_path, name):
         target = pad_sentences([tokens])
         return (
             model(source, shift_right(target), style)
-            .log_probs[0, range(len(target[0])), target[0]].sum().item()
+            .log_probs[0, range(len(target[0])), target[0]]
+            .sum()
+            .item()
         )
 
     with torch.no_grad():
@@ -79,3 +82,15 @@ def test_rewriting_leaves_a_training_model_training(corpus):
     model = tiny_sedae(corpus).train()
     Generator(model).rewrite([[4]], [0])
     assert model.training
+
+
+def test_a_penalty_steers_search_away_from_a_word_and_leaves_scores_alone(corpus):
+    model = tiny_sedae(corpus)
+    model.output_bias.data[[4, 5]] = torch.tensor([9.0, 6.0])
+    generator, source = Generator(model), [4, 5]
+    assert set(generator.rewrite([source], [0])[0][0].tokens) == {4}
+    [[steered]] = generator.rewrite([source], [0], [np.array([8.0, 0.0])])
+    assert set(steered.tokens) == {5}
+    assert steered.log_prob == pytest.approx(
+        generator.force([source], [steered.tokens], [0])[0][0].log_prob
+    )

@@ -3,7 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from fairseq_styletx.data.span_noise import SpanNoise, marked_spans
+from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig, marked_spans
 
 
 def sentence(text):
@@ -12,8 +12,10 @@ def sentence(text):
 
 
 def noise(lines, vectors=None, **options):
-    options = {"drop": 0, "keep": 0, "draws": 1} | options
-    span_noise = SpanNoise([(*sentence(line), 1) for line in lines * 3], vectors or {}, **options)
+    cfg = SpanNoiseConfig(
+        **{"span_drop": 0, "span_keep": 0, "span_widen": 0, "span_draws": 1} | options
+    )
+    span_noise = SpanNoise(cfg, [(*sentence(line), 1) for line in lines * 3], vectors or {})
     return lambda text: " ".join(word for (word,) in span_noise(*sentence(text), 1, Random(0)))
 
 
@@ -42,10 +44,15 @@ def test_the_draw_nearest_in_meaning_is_taken():
         ("slow",): np.array([0.8, 0.6]),
         ("rude",): np.array([0, 1.0]),
     }
-    assert noise(["so RUDE"] * 4 + ["so SLOW"], vectors, draws=50)("so FAST") == "so slow"
+    assert noise(["so RUDE"] * 4 + ["so SLOW"], vectors, span_draws=50)("so FAST") == "so slow"
 
 
 def test_spans_can_be_kept_or_dropped_but_a_sentence_never_vanishes():
-    assert noise(["BAD"], keep=1)("so GOOD") == "so good"
-    assert noise(["BAD"], drop=1)("so GOOD") == "so"
-    assert noise(["BAD"], drop=1)("GOOD") == "good"
+    assert noise(["BAD"], span_keep=1)("so GOOD") == "so good"
+    assert noise(["BAD"], span_drop=1)("so GOOD") == "so"
+    assert noise(["BAD"], span_drop=1)("GOOD") == "good"
+
+
+def test_a_widened_span_takes_a_neighbour_along():
+    assert noise(["i wo N'T"], span_widen=1)("i will GLADLY") == "i wo n't"
+    assert noise(["we wo N'T"], span_widen=1)("i will GLADLY") == "i will n't"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,14 +25,27 @@ class Generator:
     beam: int = 1
     shortlist_size: int = 0
 
-    def rewrite(self, sources: Sentences, styles: Sequence[int]) -> list[list[Hypothesis]]:
-        """One or more rewrites of each source, the likeliest first."""
+    def rewrite(
+        self, sources: Sentences, styles: Sequence[int], penalties: Sequence[np.ndarray] = ()
+    ) -> list[list[Hypothesis]]:
+        """One or more rewrites of each source, the best first.
+
+        `penalties` steers search away from writing each source's tokens, by so many nats.
+        """
         results = {}
         size = self.model.vocabulary_size
         with self.model.evaluating():
             batch_size = max(1, HYPOTHESES_PER_BATCH // self.beam)
             for indices, source, style in self._batches(sources, styles, batch_size):
-                found = beam_search(self.model, source, style, self.beam, self.shortlist_size)
+                costs = None
+                if penalties:
+                    rows = [
+                        np.pad(penalties[i], (0, source.size(1) - len(sources[i]))) for i in indices
+                    ]
+                    costs = torch.from_numpy(np.array(rows, np.float32)).to(source.device)
+                found = beam_search(
+                    self.model, source, style, self.beam, self.shortlist_size, costs
+                )
                 for index, hypotheses in zip(indices, found, strict=True):
                     results[index] = [
                         h._replace(tokens=restore_unknowns(h.tokens, sources[index], size))

@@ -47,6 +47,8 @@ class Pipeline:
     scorer: Scorer | None = None
     keep: Sequence[str] = ()
     enabled: bool = True
+    # What search pays for copying a word that is wholly against the target style.
+    steering: float = 0.0
 
     def run(
         self, sources: Sequence[list[int]], styles: Sequence[int], own_style: int | None = None
@@ -91,20 +93,28 @@ class Pipeline:
     def _words(self, tokens: list[int]) -> Words:
         return self.vocabulary.group(hide_unknowns(tokens, self.vocabulary.size))
 
-    def _kept(self, source: list[int], style: int) -> list[Stretch]:
+    def _opposition(self, sources: list[list[int]], styles: list[int]) -> list[np.ndarray]:
+        """How far each word speaks against the target style, from 0 to 1. Unknown words do not."""
+        if self.classifier is None:
+            return [np.zeros(len(source)) for source in sources]
+        relevance = word_relevance(self.classifier, list(map(self._words, sources)), styles)
+        return [
+            stylishness(-words) * (np.array(source) < self.vocabulary.size)
+            for words, source in zip(relevance, sources, strict=True)
+        ]
+
+    def _kept(self, source: list[int], opposition: np.ndarray) -> list[Stretch]:
         words = self.vocabulary.spell(source)
-        facts = find_facts(words)
-        if facts and self.classifier is not None:
-            [relevance] = word_relevance(self.classifier, [self._words(source)], [style])
-            opposes = stylishness(-relevance) > 0.5
-            facts = [p for p in facts if source[p] >= self.vocabulary.size or not opposes[p]]
-        return find_phrases(words, self.keep) + [(place, place + 1) for place in facts]
+        facts = [(place, place + 1) for place in find_facts(words) if opposition[place] < 0.5]
+        return find_phrases(words, self.keep) + facts
 
     def _candidates(self, sources: list[list[int]], styles: list[int]) -> list[list[Hypothesis]]:
         """The beam's rewrites that keep what they must. Reranking may also choose the source."""
+        opposition = self._opposition(sources, styles)
+        penalties = [self.steering * np.square(words) for words in opposition]
         candidates, unscored = [], []
-        for index, beam in enumerate(self.generator.rewrite(sources, styles)):
-            source, kept = sources[index], self._kept(sources[index], styles[index])
+        for index, beam in enumerate(self.generator.rewrite(sources, styles, penalties)):
+            source, kept = sources[index], self._kept(sources[index], opposition[index])
             outputs = [undo_edits(source, h.tokens, kept) for h in beam] + [source] * bool(
                 self.scorer
             )

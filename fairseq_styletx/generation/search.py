@@ -31,16 +31,25 @@ class Hypothesis(NamedTuple):
 
 
 def beam_search(
-    model: Rewriter, source: Tensor, styles: Tensor, beam: int, shortlist_size: int = 0
+    model: Rewriter,
+    source: Tensor,
+    styles: Tensor,
+    beam: int,
+    shortlist_size: int = 0,
+    penalties: Tensor | None = None,
 ) -> list[list[Hypothesis]]:
-    """Up to `beam` distinct rewrites of each sentence, the likeliest first.
+    """Up to `beam` distinct rewrites of each sentence, the best first.
 
-    No rewrite is empty or has more unknown words than its source. A finished hypothesis keeps its
-    place in the beam by emitting padding; a sentence leaves the batch once all of its have finished.
+    penalties, shaped like source, is what search pays for writing each of the source's tokens. No
+    rewrite is empty or has more unknown words than its source. A finished hypothesis keeps its
+    place in the beam by emitting padding; a sentence leaves the batch when all of its are done.
     """
     device = source.device
     shortlist = Shortlist.for_sources(model.vocabulary_size, shortlist_size, source)
     memory, state = model.encode(source, styles)
+    costs = torch.zeros(len(source), 1, len(shortlist.ids), device=device)
+    if penalties is not None:
+        costs[:, 0].scatter_reduce_(1, shortlist.columns(source), penalties, "amax")
 
     sentences = torch.arange(len(source), device=device)
     rows = sentences.repeat_interleave(beam)
@@ -69,7 +78,8 @@ def beam_search(
         scores[:, EOS].masked_fill_(finished, -math.inf)
         scores[:, PAD].masked_fill_(finished, 0.0)
 
-        totals, best = (totals.view(-1, 1) + scores).view(len(sentences), -1).topk(beam)
+        extended = (scores.view(len(sentences), beam, -1) - costs).add_(totals.unsqueeze(2))
+        totals, best = extended.flatten(1).topk(beam)
         first_rows = torch.arange(len(sentences), device=device).unsqueeze(1) * beam
         parents = (first_rows + best // scores.size(1)).flatten()
         columns = (best % scores.size(1)).flatten()
@@ -88,7 +98,7 @@ def beam_search(
                 if EOS in row and math.isfinite(sum(row_log_probs)):
                     end = row.index(EOS)
                     results[owner].append(Hypothesis(row[:end], row_log_probs[: end + 1]))
-            sentences, totals = sentences[~done], totals[~done]
+            sentences, totals, costs = sentences[~done], totals[~done], costs[~done]
             staying = (~leaving).nonzero().squeeze(1)
             memory = Memory(*(field[staying] for field in memory))
             parents, styles, bias, limits, unknowns_left, tokens, log_probs = (

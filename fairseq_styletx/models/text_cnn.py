@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -33,6 +34,8 @@ class TextCnn(StyleModel):
     A window with no word in it then scores zero, the least a ReLU can, so padding changes nothing
     and words alone account for the logits.
     """
+
+    convolutions: Any  # mypy cannot see that a ModuleList holds Conv1d layers.
 
     def __init__(self, cfg: TextCnnConfig, corpus: Corpus) -> None:
         super().__init__(cfg, corpus)

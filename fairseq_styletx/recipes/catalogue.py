@@ -1,10 +1,16 @@
-"""The recipes by name."""
+"""The recipes by name. The last stage's best checkpoint is a run's model."""
 
 from collections.abc import Callable
 
 from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.sedae import sedae_recipe
-from fairseq_styletx.recipes.stage import Recipe
+from fairseq_styletx.recipes.stage import Stage
+from fairseq_styletx.recipes.wst import wst_recipe
 
-RECIPES: dict[str, Callable[[Job], Recipe]] = {"sedae": sedae_recipe}
-DEFAULT_RECIPE = "sedae"
+RECIPES: dict[str, Callable[[Job], list[Stage]]] = {
+    "edit": edit_recipe,
+    "sedae": sedae_recipe,
+    "wst": wst_recipe,
+}
+DEFAULT_RECIPE = "edit"

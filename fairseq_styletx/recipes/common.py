@@ -5,10 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from fairseq_styletx.data.folder import TextCorpus
-from fairseq_styletx.recipes.stage import BIN, Schedule, Stage, training_stage
+from fairseq_styletx.recipes.stage import BIN, CLASSIFIER, Schedule, Stage, training_stage
 
 COMMAND_START_SECONDS = 4
-BEST_BY_G2 = "--best-checkpoint-metric self_g2 --maximize-best-checkpoint-metric"
+SHORTLIST_SIZE = 1500
+REWRITER_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,19 @@ class Job:
         words = schedule.epochs * schedule.round_size * self.words / self.sentences
         return COMMAND_START_SECONDS + words / words_per_second
 
-    def rounds(self, passes: float, most: int, round_size: int, batch_size: int) -> Schedule:
+    def rounds(
+        self, passes: float, most: int, round_size: int, pairs_per_sentence: int = 1
+    ) -> Schedule:
         """`passes` over the corpus but at most `most` sentences, in rounds of about `round_size`.
 
         A time limit shrinks the rounds, since one cannot be cut short while its pairs are made.
         """
         if self.minutes:
-            round_size = min(round_size, max(round(500 * self.minutes), 4 * batch_size))
+            round_size = min(round_size, max(round(500 * self.minutes), 4 * REWRITER_BATCH))
         sizes = [len(sentences) for sentences in self.corpus.train.values()]
         round_size = len(sizes) * max(1, min(round_size // len(sizes), *sizes))
         epochs = max(1, round(min(passes * self.sentences, most) / round_size))
-        return Schedule(epochs, round_size, batch_size)
+        return Schedule(epochs, round_size, REWRITER_BATCH, pairs_per_sentence)
 
 
 def binarizing_stages(job: Job) -> list[Stage]:
@@ -83,3 +86,14 @@ def classifier_stage(job: Job) -> Stage:
         --task style_classification --arch text_cnn --criterion style_classification --lr 3e-3
     """
     return training_stage("classifier", flags, schedule, job.seconds(schedule, 50_000), job.seed)
+
+
+def rewriter_stage(
+    job: Job, name: str, flags: str, schedule: Schedule, words_per_second: float
+) -> Stage:
+    flags = f"""
+        {flags} --classifier {CLASSIFIER} --round-size {schedule.round_size}
+        --sampled-words 800 --shortlist-size {SHORTLIST_SIZE}
+        --best-checkpoint-metric self_g2 --maximize-best-checkpoint-metric
+    """
+    return training_stage(name, flags, schedule, job.seconds(schedule, words_per_second), job.seed)

@@ -18,7 +18,6 @@ class Manifest:
     settings: dict[str, Any]
     stages: list[str]
     checkpoint: str
-    beam: int
     transfer_options: dict[str, Any]
     finished: list[str] = field(default_factory=list)
     seconds_spent: dict[str, float] = field(default_factory=dict)

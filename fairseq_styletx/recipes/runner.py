@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.catalogue import RECIPES
-from fairseq_styletx.recipes.common import COMMAND_START_SECONDS, Job
+from fairseq_styletx.recipes.common import COMMAND_START_SECONDS, SHORTLIST_SIZE, Job
 from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
 from fairseq_styletx.recipes.process import run_command
 from fairseq_styletx.recipes.progress import Progress
@@ -31,7 +31,7 @@ def seconds_allowed(remaining: list[Stage], seconds_left: float) -> float:
 
 def script(recipe_name: str, job: Job, run: Path) -> list[str]:
     """The shell commands that `train` runs. Their time limits are the ones planned at the start."""
-    stages = RECIPES[recipe_name](job).stages
+    stages = RECIPES[recipe_name](job)
     lines = [f"mkdir -p {shlex.quote(str(run))}", f"cd {shlex.quote(str(run))}"]
     seconds_left = 60 * (job.minutes or math.inf)
     clocks: dict[str, float] = {}
@@ -48,7 +48,7 @@ def script(recipe_name: str, job: Job, run: Path) -> list[str]:
 
 
 def train(recipe_name: str, job: Job, run: Path) -> None:
-    recipe = RECIPES[recipe_name](job)
+    stages = RECIPES[recipe_name](job)
     wanted = Manifest(
         {
             "recipe": recipe_name,
@@ -56,17 +56,16 @@ def train(recipe_name: str, job: Job, run: Path) -> None:
             "minutes": job.minutes,
             "data": job.corpus.digest,
         },
-        [stage.name for stage in recipe.stages],
-        recipe.stages[-1].checkpoint,
-        recipe.beam,
-        recipe.transfer_options,
+        [stage.name for stage in stages],
+        stages[-1].checkpoint,
+        {"shortlist_size": SHORTLIST_SIZE},
     )
     run.mkdir(parents=True, exist_ok=True)
     if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):
         raise InputError(f"{run} holds other files; give --out a new or empty folder")
     try:
         with FileLock(run / LOCK_NAME, timeout=0):
-            _run_stages(recipe.stages, _resume(wanted, run), run)
+            _run_stages(stages, _resume(wanted, run), run)
     except Timeout:
         raise InputError(f"another training is using {run}; wait for it or change --out") from None
 

@@ -2,9 +2,8 @@
 
 import math
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import fairseq_styletx
 
@@ -31,6 +30,10 @@ class Stage:
         return f"{self.name}/checkpoint_best.pt"
 
     @property
+    def last_checkpoint(self) -> str:
+        return f"{self.name}/checkpoint_last.pt"
+
+    @property
     def starts_from(self) -> str | None:
         flag = "--finetune-from-model"
         return self.command[self.command.index(flag) + 1] if flag in self.command else None
@@ -51,25 +54,17 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """The stages, and how to rewrite with their result: the last stage's best checkpoint."""
-
-    stages: list[Stage]
-    beam: int
-    transfer_options: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Schedule:
     """So many epochs, each over a sample of the corpus."""
 
     epochs: int
     round_size: int
     batch_size: int
+    pairs_per_sentence: int = 1
 
     @property
     def updates(self) -> int:
-        return self.epochs * math.ceil(self.round_size / self.batch_size)
+        return self.epochs * math.ceil(self.pairs_per_sentence * self.round_size / self.batch_size)
 
 
 def training_stage(name: str, flags: str, schedule: Schedule, seconds: float, seed: int) -> Stage:

@@ -1,6 +1,7 @@
 """The score that picks among a sentence's rewrites: style, content and fluency, all in nats."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from fairseq.dataclass import FairseqDataclass
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_styletx.compat import option
-from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.vocabulary import UNK, Vocabulary
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.text_cnn import TextCnn
@@ -24,8 +25,10 @@ STYLE_WORD_MARGIN = 4.0
 class RerankWeights(FairseqDataclass):
     rerank_style: float = option(4.0, "weight of the target style's log-probability")
     rerank_leftover: float = option(3.0, "cost of a word that still speaks against the style")
+    rerank_steering: float = option(4.0, "cost of such a word in search, which varies the beam")
     rerank_edits: float = option(1.0, "cost of changing, adding or removing a word")
     rerank_content: float = option(0.5, "weight of the information in dropped content words")
+    rerank_repeats: float = option(1.0, "weight of the information in words newly said twice")
     rerank_fluency: float = option(0.5, "weight of the language model's log-probability")
 
 
@@ -59,14 +62,40 @@ def few_edits(attempts: Sequence[Attempt]) -> np.ndarray:
     return -np.array([Levenshtein.distance(a.source, a.output) for a in attempts], float)
 
 
+def word_surprisal(vocabulary: Vocabulary) -> Callable[[WordIds], float]:
+    """How much information a word holds by its frequency alone. An unknown word counts as rarest."""
+    counts = np.array(vocabulary.count[: vocabulary.size], float).clip(min=1)
+    counts[UNK] = 1
+    surprisal = np.log(counts.sum() / counts).tolist()
+    return lambda word: sum(surprisal[token] for token in word)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Minus the surprisal of each word that the rewrite, unlike its source, says again."""
+
+    surprisal: Callable[[WordIds], float]
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        return -np.array(
+            [
+                sum(
+                    max(0, count - max(1, source.count(word))) * self.surprisal(word)
+                    for word, count in Counter(output).items()
+                    if count > 1
+                )
+                for source, output, _ in attempts
+            ],
+            float,
+        )
+
+
+@dataclass(frozen=True)
 class KeptContent:
     """Minus the surprisal of the source's words that are gone, unless they opposed the style."""
 
-    def __init__(self, classifier: TextCnn, vocabulary: Vocabulary) -> None:
-        self.classifier = classifier
-        counts = np.array(vocabulary.count[: vocabulary.size], float).clip(min=1)
-        counts[UNK] = 1
-        self.surprisal = np.log(counts.sum() / counts).tolist()
+    classifier: TextCnn
+    surprisal: Callable[[WordIds], float]
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
         cases = list(dict.fromkeys((tuple(a.source), a.style) for a in attempts))
@@ -83,7 +112,7 @@ class KeptContent:
 
     def _lost(self, source: Words, output: Words, worth: list[float]) -> float:
         return sum(
-            worth[edit.src_pos] * sum(self.surprisal[token] for token in source[edit.src_pos])
+            worth[edit.src_pos] * self.surprisal(source[edit.src_pos])
             for edit in Levenshtein.editops(source, output)
             if edit.tag != "insert"
             and output.count(source[edit.src_pos]) < source.count(source[edit.src_pos])
@@ -109,10 +138,12 @@ def rerank_scorer(
 ) -> WeightedSum:
     """Strength scales the two style terms, from nothing to four times their weights."""
     push = (strength / DEFAULT_STRENGTH) ** 2
+    surprisal = word_surprisal(vocabulary)
     terms: list[tuple[float, Scorer]] = [
         (push * weights.rerank_style, StyleLogProbability(classifier)),
         (push * weights.rerank_leftover, Leftovers(classifier)),
         (weights.rerank_edits, few_edits),
-        (weights.rerank_content, KeptContent(classifier, vocabulary)),
+        (weights.rerank_content, KeptContent(classifier, surprisal)),
+        (weights.rerank_repeats, Repeats(surprisal)),
     ]
     return WeightedSum(terms if fluency is None else [*terms, (weights.rerank_fluency, fluency)])

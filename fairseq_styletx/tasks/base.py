@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -45,6 +46,6 @@ class StyleTask(FairseqTask):
         """Each sentence as its own rewrite into its own style."""
         return [Pair(words := split[index], words, split.style(index)) for index in indices]
 
-    def load_dataset(self, split: str, combine: bool = False, **unused: object) -> None:
+    def load_dataset(self, split: str, combine: bool = False, **unused: Any) -> None:
         sentences = self.corpus.split(split)
         self.datasets[split] = PairDataset(self.real_pairs(sentences, sentences.trainable.tolist()))

@@ -1,6 +1,7 @@
 """The default recipe's two stages: relevance-guided denoising, then back-translation both ways."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -10,7 +11,8 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.span_noise import SpanNoise
+from fairseq_styletx.data.sentence import WordIds
+from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig
 from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
 from fairseq_styletx.scoring.candidates import Scorer, WeightedSum
@@ -20,42 +22,49 @@ from fairseq_styletx.tasks.relevance import RelevanceConfig, RelevanceTask
 
 
 @dataclass
-class EditDenoisingConfig(RelevanceConfig):
+class EditDenoisingConfig(RelevanceConfig, SpanNoiseConfig):
     span_threshold: float = option(0.5, "the λ from which a word belongs to a style span")
-    span_drop: float = option(0.1, "chance that a style span is dropped")
-    span_keep: float = option(0.08, "chance that a style span stays")
-    span_draws: int = option(3, "replacements drawn for a span; the nearest in meaning is taken")
-    single_words: bool = option(False, "swap word for word instead of span for span")
 
 
 @register_task("edit_denoising", dataclass=EditDenoisingConfig)
 class EditDenoisingTask(RelevanceTask):
-    def marks(self, relevance: np.ndarray | None) -> list[bool]:
-        """Which words speak for their sentence's style."""
-        least = math.atanh(self.cfg.span_threshold) / self.relevance_scale
-        return (np.asarray(relevance) >= least).tolist()
+    @cached_property
+    def least_relevance(self) -> float:
+        return math.atanh(self.cfg.span_threshold) / self.relevance_scale
+
+    @cached_property
+    def usual_style_words(self) -> set[tuple[int, WordIds]]:
+        """The styles and words whose mean relevance passes the threshold.
+
+        In any one sentence, max-pooling lets a strong style word hide the weaker ones.
+        """
+        excess: defaultdict[tuple[int, WordIds], float] = defaultdict(float)
+        split, least = self.train_split, self.least_relevance
+        for words, relevance, style in zip(
+            split, self.train_relevance, split.styles.tolist(), strict=True
+        ):
+            for word, value in zip(words, relevance.tolist(), strict=True):
+                excess[style, word] += value - least
+        return {key for key, total in excess.items() if total > 0}
+
+    def marks(self, pair: Pair) -> list[bool]:
+        """Which of the target's words speak for its style."""
+        least, usual = self.least_relevance, self.usual_style_words
+        return [
+            value >= least or (pair.style, word) in usual
+            for word, value in zip(pair.target, np.asarray(pair.relevance).tolist(), strict=True)
+        ]
 
     @cached_property
     def span_noise(self) -> SpanNoise:
-        split, cfg = self.train_split, self.cfg
-        sentences = zip(
-            split, map(self.marks, self.train_relevance), split.styles.tolist(), strict=True
-        )
-        return SpanNoise(
-            sentences,
-            self.word_vectors,
-            cfg.span_drop,
-            cfg.span_keep,
-            cfg.span_draws,
-            cfg.single_words,
-        )
+        pairs = self.real_pairs(self.train_split, self.train_split.trainable.tolist())
+        sentences = ((pair.target, self.marks(pair), pair.style) for pair in pairs)
+        return SpanNoise(self.cfg, sentences, self.word_vectors)
 
     def noised(self, pair: Pair, rng: Random) -> Pair:
         count = len(self.corpus.styles)
         foreign = other_style(pair.style, count, rng.randrange(count - 1))
-        return pair._replace(
-            source=self.span_noise(pair.target, self.marks(pair.relevance), foreign, rng)
-        )
+        return pair._replace(source=self.span_noise(pair.target, self.marks(pair), foreign, rng))
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         return [self.noised(pair, rng) for pair in self.real_pairs(self.train_split, indices)]

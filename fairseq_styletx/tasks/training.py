@@ -49,7 +49,7 @@ class TrainingTask(StyleTransferTask):
         combine: bool = False,
         epoch: int = 1,
         task_cfg: Any = None,
-        **unused: object,
+        **unused: Any,
     ) -> None:
         if task_cfg is not None:  # Only fairseq-generate passes it.
             super().load_dataset(split)

@@ -125,6 +125,7 @@ class StyleTransferTask(StyleTask):
             self.scorer_at(strength) if rerank else None,
             keep,
             enabled=strength > 0,
+            steering=self.cfg.rerank_steering if rerank else 0.0,
         )
 
     @cached_property
@@ -134,7 +135,7 @@ class StyleTransferTask(StyleTask):
             raise InputError(f"--target-style is missing; choose one of: {names}")
         return style_index(self.corpus.styles, self.cfg.target_style)
 
-    def load_dataset(self, split: str, combine: bool = False, **unused: object) -> None:
+    def load_dataset(self, split: str, combine: bool = False, **unused: Any) -> None:
         styles = [s for number, s in enumerate(self.corpus.styles) if number != self.target_style]
         if self.cfg.source_style:
             styles = [self.corpus.styles[style_index(self.corpus.styles, self.cfg.source_style)]]

@@ -1,0 +1,34 @@
+"""The default: an editor taught by relevance-guided noise, then by its own reranked rewrites."""
+
+from fairseq_styletx.recipes.common import (
+    Job,
+    binarizing_stages,
+    classifier_stage,
+    language_model_stage,
+    rewriter_stage,
+)
+from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
+
+SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weight 5"
+
+
+def edit_recipe(job: Job) -> list[Stage]:
+    denoising = rewriter_stage(
+        job,
+        "denoising",
+        f"--task edit_denoising {SHARED} --lr 3e-3",
+        job.rounds(passes=8, most=256_000, round_size=64_000),
+        words_per_second=6000,
+    )
+    back_translation = rewriter_stage(
+        job,
+        "back_translation",
+        f"""
+        --task edit_back_translation {SHARED} --language-model {LANGUAGE_MODEL} --lr 1e-3
+        --finetune-from-model {denoising.last_checkpoint}
+        """,
+        job.rounds(passes=2, most=36_000, round_size=9000, pairs_per_sentence=2),
+        words_per_second=700,
+    )
+    helpers = [classifier_stage(job), language_model_stage(job, passes=2, forward_only=True)]
+    return [*binarizing_stages(job), *helpers, denoising, back_translation]

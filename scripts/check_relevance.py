@@ -1,0 +1,54 @@
+"""Check a run's classifier, and that the words it finds relevant are the ones it relies on.
+
+For each validation sentence, the probability of its own style is measured after deleting its most
+relevant word, and after deleting a random one.
+"""
+
+import argparse
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from fairseq_styletx.api import load_task
+from fairseq_styletx.data.folder import read_sentences, style_files
+from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.data.styles import style_index
+from fairseq_styletx.generation.unknowns import hide_unknowns
+from fairseq_styletx.scoring.relevance import word_relevance
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path, help="a folder made by styletx train")
+    parser.add_argument("data", type=Path, help="a folder of valid.<style> files")
+    args = parser.parse_args()
+
+    task = load_task(args.run)
+    vocabulary, classifier = task.corpus.vocabulary, task.classifier
+    sentences, styles = [], []
+    for style, path in style_files(args.data, "valid").items():
+        for sentence in vocabulary.parse(read_sentences(path, at_least=1)):
+            sentences.append(vocabulary.group(hide_unknowns(sentence.ids, vocabulary.size)))
+            styles.append(style_index(task.corpus.styles, style))
+
+    def probabilities(batch: list[Words]) -> np.ndarray:
+        return classifier.log_probs(list(map(token_ids, batch))).exp().numpy()
+
+    def drop_without(places: list[int]) -> float:
+        shorter = [words[:p] + words[p + 1 :] for words, p in zip(sentences, places, strict=True)]
+        return (whole - probabilities(shorter))[range(len(styles)), styles].mean()
+
+    whole, rng = probabilities(sentences), Random(0)
+    relevant = drop_without(
+        [int(r.argmax()) for r in word_relevance(classifier, sentences, styles)]
+    )
+    random = drop_without([rng.randrange(len(words)) for words in sentences])
+    print(f"accuracy on {len(styles)} sentences: {np.mean(whole.argmax(1) == styles):.1%}")
+    print(f"probability lost without the most relevant word: {relevant:.3f}")
+    print(f"probability lost without a random word: {random:.3f}")
+    print(f"ratio: {relevant / random:.1f}")
+
+
+if __name__ == "__main__":
+    main()

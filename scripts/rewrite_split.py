@@ -1,0 +1,36 @@
+"""Rewrite a corpus's test sentences into every other style, in the layout `styletx evaluate` reads."""
+
+import argparse
+from itertools import permutations
+from pathlib import Path
+
+from fairseq_styletx.api import StyleTransfer
+from fairseq_styletx.data.folder import style_files
+from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.scoring.reranking import DEFAULT_STRENGTH
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path, help="a folder made by styletx train")
+    parser.add_argument("data", type=Path, help="a folder of test.<style> files")
+    parser.add_argument("out", type=Path, help="the folder to write <from>-<to> files into")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--strength", type=float, default=DEFAULT_STRENGTH)
+    parser.add_argument("--no-rerank", action="store_true")
+    args = parser.parse_args()
+
+    model, files = StyleTransfer.load(args.run), style_files(args.data, args.split)
+    for source, target in permutations(files, 2):
+        results = model.rewrite(
+            read_lines(files[source]),
+            target,
+            source=source,
+            strength=args.strength,
+            rerank=not args.no_rerank,
+        )
+        write_lines(args.out / f"{source}-{target}", [result.text for result in results])
+
+
+if __name__ == "__main__":
+    main()

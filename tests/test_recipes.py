@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+
+from fairseq_styletx.data.folder import TextCorpus
+from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.runner import UNTIMED_SECONDS, seconds_allowed
+from fairseq_styletx.recipes.stage import Schedule, Stage
+
+
+def job(sizes, minutes=None):
+    train = {f"style{n}": ["a b"] * size for n, size in enumerate(sizes)}
+    return Job(Path(), TextCorpus(train, {}), 1, minutes)
+
+
+def test_training_stages_share_the_time_left_by_their_size():
+    stages = [Stage("a", [], 10, updates=1), Stage("b", [], 99), Stage("c", [], 30, updates=1)]
+    assert seconds_allowed(stages, 100 + 2 * UNTIMED_SECONDS) == 25
+    assert seconds_allowed(stages, -5) == 1
+
+
+def test_a_fine_tuned_stage_stops_later_by_the_clock_it_inherits():
+    command = Stage("a", ["fairseq-train"], 1).command_within(900, inherited_seconds=2700)
+    assert command == ["fairseq-train", "--decay-seconds", "900.0", "--stop-time-hours", "1.00000"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "minutes", "expected"),
+    [
+        ([50_000, 50_000], None, (10, 10_000)),
+        ([500, 4500], None, (10, 1000)),
+        ([50_000, 50_000], 2, (100, 1000)),
+    ],
+)
+def test_rounds_fit_the_corpus_and_the_time(sizes, minutes, expected):
+    schedule = job(sizes, minutes).rounds(passes=2, most=100_000, round_size=10_000)
+    assert (schedule.epochs, schedule.round_size) == expected
+
+
+def test_a_schedule_counts_its_updates():
+    assert Schedule(epochs=3, round_size=100, batch_size=64, pairs_per_sentence=2).updates == 12

@@ -1,0 +1,185 @@
+"""The `styletx` command, end to end."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from fairseq_styletx.api import RERANK_BEAM, StyleTransfer
+from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.recipes.manifest import Manifest
+from fairseq_styletx.recipes.stage import USER_DIR
+from tests.helpers import printed, refusal, run, share_transferred
+
+STYLETX = str(Path(sys.executable).with_name("styletx"))
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, demo_data):
+    """A run of the default recipe that was killed, resumed and then moved."""
+    folder = tmp_path_factory.mktemp("styletx")
+    command = ["train", str(demo_data), "--out", str(folder / "first")]
+    process = subprocess.Popen(
+        [STYLETX, *command], start_new_session=True, stderr=subprocess.DEVNULL
+    )
+    while not (folder / "first/denoising/checkpoint_last.pt").exists():
+        assert process.poll() is None
+        time.sleep(0.1)
+    assert "another training is using" in refusal(f"styletx {' '.join(command)}")
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    assert "has not finished its" in refusal(
+        f"styletx transfer --model {folder}/first --to positive"
+    )
+    resumed = run(f"styletx {' '.join(command)}")
+    assert "classifier" not in resumed.stderr
+    assert "left in all" in resumed.stderr
+    return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="module")
+def model(trained):
+    return StyleTransfer.load(trained)
+
+
+@pytest.fixture(scope="module")
+def negatives(demo_data):
+    return read_lines(demo_data / "test.negative")
+
+
+def transfer(trained, flags, text):
+    return run(f"styletx transfer --model '{trained}' {flags}", text)
+
+
+def test_one_line_comes_out_for_each_line_in(trained, negatives):
+    odd = ["", "  ", "soup " * 200, "the  soup at Żółć was bland ."]
+    result = transfer(trained, "--to positive", "\ufeff" + "\r\n".join(odd + negatives))
+    outputs = result.stdout.split("\n")[:-1]
+    assert outputs[:3] == odd[:3]
+    assert outputs[3].startswith("the  soup at Żółć was ")
+    assert share_transferred(odd[3:] + negatives, outputs[3:], "positive") >= 0.95
+    assert "200 words was left unchanged" in result.stderr
+
+
+def test_a_file_is_read_like_standard_input(trained, demo_data):
+    outputs = transfer(trained, f"{demo_data}/test.positive --to negative --no-rerank", "").stdout
+    sources = read_lines(demo_data / "test.positive")
+    assert share_transferred(sources, outputs.splitlines(), "negative") >= 0.9
+
+
+def test_nbest_gives_distinct_rewrites_in_order(trained):
+    [line] = transfer(
+        trained, "--to positive --nbest 4", "the soup was bland on monday ."
+    ).stdout.splitlines()
+    rewrites = json.loads(line)["rewrites"]
+    assert len({rewrite["text"] for rewrite in rewrites}) == 4
+    assert rewrites == sorted(rewrites, key=lambda rewrite: -rewrite["score"])
+
+
+def test_a_sentence_that_could_not_be_moved_is_flagged(trained):
+    text = "the soup was bland on monday .\n"
+    result = transfer(
+        trained, "--to positive --keep 'the soup was bland' --keep 'on monday .'", "\n" + text
+    )
+    assert "the soup was bland" in result.stdout
+    assert "on monday ." in result.stdout
+    result = transfer(trained, f"--to positive --keep '{text}' --no-rerank", "\n" + text)
+    assert (result.stdout, result.stderr) == (
+        "\n" + text,
+        "warning: line 2 could not be made positive\n",
+    )
+
+
+def test_strength_zero_and_the_own_style_return_the_input(model, negatives):
+    assert [r.text for r in model.rewrite(negatives, "positive", strength=0)] == negatives
+    results = model.rewrite(negatives, "negative")
+    assert [(r.text, r.status) for r in results] == [
+        (text, "already_in_style") for text in negatives
+    ]
+
+
+def test_the_batch_changes_no_output(model, negatives):
+    together = [result.text for result in model.rewrite(negatives, "positive")]
+    assert [model.rewrite([text], "positive")[0].text for text in negatives[:30]] == together[:30]
+
+
+def test_the_stock_commands_rerank_alike(trained, model, negatives):
+    command = f"""
+        fairseq-interactive bin --user-dir {USER_DIR} --task style_transfer --target-style positive
+        --path back_translation/checkpoint_best.pt --classifier classifier/checkpoint_best.pt
+        --language-model language_model/checkpoint_best.pt --beam {RERANK_BEAM} --strength 0.7
+        --keep 'bland|the waiter' --buffer-size 50 --batch-size 20
+    """
+    outputs = printed(run(command, "\n".join(negatives), cwd=trained).stdout, "D")
+    expected = model.rewrite(negatives, "positive", strength=0.7, keep=["bland", "the waiter"])
+    assert outputs == [result.text for result in expected]
+
+
+def test_a_closed_pipe_is_quiet(trained, demo_data):
+    command = f"{STYLETX} transfer {demo_data}/train.negative --model '{trained}' --to positive --no-rerank | true"
+    assert subprocess.run(command, shell=True, capture_output=True).stderr == b""
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--to happy", "unknown style 'happy'; choose one of: negative, positive"),
+        ("--to positive --from sad", "unknown style 'sad'"),
+        ("--to positive missing.txt", "missing.txt: No such file"),
+        ("--to positive --strength 2", "'2' is not a number from 0 to 1"),
+    ],
+)
+def test_mistakes_in_rewriting_get_one_line(trained, flags, message):
+    assert message in refusal(f"styletx transfer --model '{trained}' {flags}")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("back_translation/checkpoint_best.pt", "text", "damaged or not a checkpoint"),
+        ("run.json", "{", "run.json is damaged"),
+        ("run.json", '{"format_version": 99}', "made by a newer fairseq-styletx"),
+    ],
+)
+def test_a_damaged_run_gets_one_line(trained, tmp_path, name, content, message):
+    (shutil.copytree(trained, tmp_path / "run") / name).write_text(content)
+    assert message in refusal(f"styletx transfer --model {tmp_path}/run --to positive")
+
+
+def test_a_resume_with_other_settings_or_data_is_refused(trained, demo_data, three_style_data):
+    assert "started with --seed 1" in refusal(
+        f"styletx train {demo_data} --out '{trained}' --seed 2"
+    )
+    assert "started with other data" in refusal(
+        f"styletx train {three_style_data} --out '{trained}'"
+    )
+
+
+def test_training_never_writes_among_other_files(demo_data, tmp_path):
+    write_lines(tmp_path / "notes", ["mine"])
+    assert "holds other files" in refusal(f"styletx train {demo_data} --out {tmp_path}")
+    assert [path.name for path in tmp_path.iterdir()] == ["notes"]
+
+
+def test_the_dry_run_is_a_script_that_trains(three_style_data, tmp_path):
+    script = run(
+        f"styletx train {three_style_data} --out {tmp_path}/run --recipe sedae --dry-run"
+    ).stdout
+    assert not (tmp_path / "run").exists()
+    environment = {**os.environ, "PATH": f"{Path(STYLETX).parent}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", script], env=environment, check=True, capture_output=True)
+    assert (tmp_path / "run/back_translation/checkpoint_best.pt").exists()
+
+
+def test_wst_trains_three_styles_under_a_time_limit(three_style_data, tmp_path):
+    run(f"styletx train {three_style_data} --out {tmp_path} --recipe wst --minutes 10")
+    assert 0 < Manifest.load(tmp_path).seconds_allowed["transfer"] < 600
+    model = StyleTransfer.load(tmp_path)
+    assert model.styles == ["negative", "positive", "so-so"]
+    assert model.rewrite(["the soup was bland on monday ."], "so-so")[0].status == "rewritten"
