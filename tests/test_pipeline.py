@@ -16,6 +16,7 @@ from fairseq_styletx.generation.results import describe
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
 from fairseq_styletx.scoring.candidates import Attempt
+from fairseq_styletx.scoring.opposition import Opposition
 from fairseq_styletx.scoring.reranking import (
     KeptContent,
     Leftovers,
@@ -65,14 +66,14 @@ class GivenBeam:
 @pytest.fixture
 def rewrite(corpus, classifier):
     def rewrite(text, beam, strength=0.5, rerank=True, keep=(), own_style=None):
-        vocabulary = corpus.vocabulary
+        vocabulary, opposition = corpus.vocabulary, Opposition(classifier)
         source, *outputs = vocabulary.parse([text, *beam])
         search = GivenBeam(
             [Hypothesis(s.ids, [p]) for s, p in zip(outputs, beam.values(), strict=True)]
         )
         weights = RerankWeights(rerank_style=1, rerank_leftover=1, rerank_edits=1, rerank_content=1)
-        scorer = rerank_scorer(weights, strength, classifier, None, vocabulary) if rerank else None
-        pipeline = Pipeline(search, vocabulary, classifier, scorer, keep, enabled=strength > 0)
+        scorer = rerank_scorer(weights, strength, opposition, None, vocabulary) if rerank else None
+        pipeline = Pipeline(search, vocabulary, opposition, scorer, keep, enabled=strength > 0)
         outcomes = pipeline.run([source.ids], [POSITIVE], own_style)
         return describe(pipeline, [source], outcomes, POSITIVE, nbest=9, with_relevance=False)[0]
 
@@ -82,18 +83,26 @@ def rewrite(corpus, classifier):
 def test_each_term_by_hand(corpus, classifier):
     source, output = (
         [word.ids for word in sentence.words]
-        for sentence in corpus.vocabulary.parse(["the soup was bad bad", "the was good bad"])
+        for sentence in corpus.vocabulary.parse(["the soup was bad bad", "the was good the bad"])
     )
     attempts = [Attempt(source, output, POSITIVE), Attempt(source[:4], output[:3], POSITIVE)]
     assert StyleLogProbability(classifier)(attempts) == pytest.approx(
         -np.log1p(np.exp([-2, -6])), abs=1e-6
     )
-    assert Leftovers(classifier)(attempts) == pytest.approx([-1, 0], abs=1e-5)
-    assert few_edits(attempts).tolist() == [-2, -2]
+    assert Leftovers(Opposition(classifier))(attempts) == pytest.approx([-1, 0], abs=1e-5)
+    assert few_edits(attempts).tolist() == [-3, -2]
     # All 14 symbols count as seen once. Dropping "soup" costs its surprisal, and "bad" is free.
-    assert KeptContent(classifier, word_surprisal(corpus.vocabulary))(attempts)[1] == pytest.approx(
-        -math.log(14), abs=1e-4
-    )
+    assert KeptContent(Opposition(classifier), word_surprisal(corpus.vocabulary))(attempts)[
+        1
+    ] == pytest.approx(-math.log(14), abs=1e-4)
+
+
+def test_hidden_words_oppose_and_negated_ones_are_excused(corpus, classifier):
+    opposition = Opposition(classifier)
+    [sentence] = corpus.vocabulary.parse(["bad tea 0 good"])
+    words = [word.ids for word in sentence.words]
+    assert opposition([words], [POSITIVE])[0] == pytest.approx([1, 0, 1, 0])
+    assert Leftovers(opposition)([Attempt(words, words, POSITIVE)]) == pytest.approx([-1])
 
 
 def test_only_new_repeats_cost():

@@ -12,10 +12,8 @@ from fairseq_styletx.generation.constraints import Stretch, find_facts, find_phr
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.generation.unknowns import hide_unknowns
-from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.scoring.candidates import Attempt, Scorer
-from fairseq_styletx.scoring.relevance import word_relevance
-from fairseq_styletx.scoring.reranking import stylishness
+from fairseq_styletx.scoring.opposition import Opposition
 
 # "skipped" is an empty or overlong sentence, or any at strength 0.
 Status = Literal["rewritten", "already_in_style", "not_moved", "skipped"]
@@ -39,11 +37,11 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Without a scorer the model's own order stands. Without a classifier no style is checked."""
+    """Without a scorer the model's own order stands. Without `opposition` no style is checked."""
 
     generator: Generator
     vocabulary: Vocabulary
-    classifier: TextCnn | None = None
+    opposition: Opposition | None = None
     scorer: Scorer | None = None
     keep: Sequence[str] = ()
     enabled: bool = True
@@ -85,22 +83,22 @@ class Pipeline:
         return [outcomes[index] for index in range(len(sources))]
 
     def _styles(self, sentences: list[list[int]]) -> list[int | None]:
-        if self.classifier is None:
+        if self.opposition is None:
             return [None] * len(sentences)
         known = [hide_unknowns(tokens, self.vocabulary.size) for tokens in sentences]
-        return self.classifier.log_probs(known).argmax(1).tolist()
+        return self.opposition.classifier.log_probs(known).argmax(1).tolist()
 
     def _words(self, tokens: list[int]) -> Words:
         return self.vocabulary.group(hide_unknowns(tokens, self.vocabulary.size))
 
     def _opposition(self, sources: list[list[int]], styles: list[int]) -> list[np.ndarray]:
         """How far each word speaks against the target style, from 0 to 1. Unknown words do not."""
-        if self.classifier is None:
+        if self.opposition is None:
             return [np.zeros(len(source)) for source in sources]
-        relevance = word_relevance(self.classifier, list(map(self._words, sources)), styles)
+        opposed = self.opposition(list(map(self._words, sources)), styles)
         return [
-            stylishness(-words) * (np.array(source) < self.vocabulary.size)
-            for words, source in zip(relevance, sources, strict=True)
+            words * (np.array(source) < self.vocabulary.size)
+            for words, source in zip(opposed, sources, strict=True)
         ]
 
     def _kept(self, source: list[int], opposition: np.ndarray) -> list[Stretch]:
@@ -111,7 +109,7 @@ class Pipeline:
     def _candidates(self, sources: list[list[int]], styles: list[int]) -> list[list[Hypothesis]]:
         """The beam's rewrites that keep what they must. Reranking may also choose the source."""
         opposition = self._opposition(sources, styles)
-        penalties = [self.steering * np.square(words) for words in opposition]
+        penalties = [self.steering * words for words in opposition]
         candidates, unscored = [], []
         for index, beam in enumerate(self.generator.rewrite(sources, styles, penalties)):
             source, kept = sources[index], self._kept(sources[index], opposition[index])

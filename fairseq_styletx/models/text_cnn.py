@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences
-from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.data.vocabulary import PAD, UNK
 from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.shortlist import Shortlist
 
@@ -25,6 +25,12 @@ class TextCnnConfig(FairseqDataclass):
     filters: int = option(64, "filters of each width")
     max_filter_width: int = option(4, "filters span one word, two words and so on up to this")
     dropout: float = option(0.3, "dropout on embeddings and pooled features")
+    word_dropout: float = option(
+        0.0, "hide this share of words in training, so weaker style words are learnt as well"
+    )
+    embed_std: float = option(
+        0.1, "spread of the initial embeddings, which rare words keep as noise"
+    )
 
 
 @register_model("text_cnn", dataclass=TextCnnConfig)
@@ -40,7 +46,8 @@ class TextCnn(StyleModel):
     def __init__(self, cfg: TextCnnConfig, corpus: Corpus) -> None:
         super().__init__(cfg, corpus)
         self.embed_tokens = nn.Embedding(self.vocabulary_size, cfg.embed_dim)
-        nn.init.normal_(self.embed_tokens.weight, std=0.1)
+        nn.init.normal_(self.embed_tokens.weight, std=cfg.embed_std)
+        self.word_dropout = cfg.word_dropout
         self.convolutions = nn.ModuleList(
             nn.Conv1d(cfg.embed_dim, cfg.filters, width, padding=width - 1, bias=False)
             for width in range(1, cfg.max_filter_width + 1)
@@ -63,6 +70,9 @@ class TextCnn(StyleModel):
         return self.output(self.dropout(pooled.relu())).float()
 
     def forward(self, src_tokens: Tensor) -> Tensor:
+        if self.training and self.word_dropout:
+            hidden = torch.rand_like(src_tokens, dtype=torch.float) < self.word_dropout
+            src_tokens = src_tokens.masked_fill(hidden, PAD)
         return self.classify(self.embed(src_tokens))
 
     def log_probs(self, sentences: Sequence[Sequence[int]]) -> Tensor:

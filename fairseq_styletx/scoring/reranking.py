@@ -14,27 +14,20 @@ from fairseq_styletx.data.vocabulary import UNK, Vocabulary
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.scoring.candidates import Attempt, Scorer, WeightedSum
-from fairseq_styletx.scoring.relevance import word_relevance
+from fairseq_styletx.scoring.opposition import Opposition, grade
 
 DEFAULT_STRENGTH = 0.5
-# A word that moves the classifier's margin by this many nats counts as wholly a style word.
-STYLE_WORD_MARGIN = 4.0
 
 
 @dataclass
 class RerankWeights(FairseqDataclass):
-    rerank_style: float = option(4.0, "weight of the target style's log-probability")
+    rerank_style: float = option(10.0, "weight of the target style's log-probability")
     rerank_leftover: float = option(3.0, "cost of a word that still speaks against the style")
-    rerank_steering: float = option(4.0, "cost of such a word in search, which varies the beam")
-    rerank_edits: float = option(1.0, "cost of changing, adding or removing a word")
-    rerank_content: float = option(0.5, "weight of the information in dropped content words")
+    rerank_steering: float = option(3.0, "cost of such a word in search, which varies the beam")
+    rerank_edits: float = option(2.0, "cost of changing, adding or removing a word")
+    rerank_content: float = option(1.2, "weight of the information in dropped content words")
     rerank_repeats: float = option(1.0, "weight of the information in words newly said twice")
-    rerank_fluency: float = option(0.5, "weight of the language model's log-probability")
-
-
-def stylishness(relevance: np.ndarray) -> np.ndarray:
-    """From 0 for a word that says nothing for a style to 1 for a plain style word."""
-    return (relevance / STYLE_WORD_MARGIN).clip(0, 1)
+    rerank_fluency: float = option(0.8, "weight of the language model's log-probability")
 
 
 @dataclass(frozen=True)
@@ -48,14 +41,21 @@ class StyleLogProbability:
 
 @dataclass(frozen=True)
 class Leftovers:
-    """Minus the words against the target style, which one strong word hides from the classifier."""
+    """Minus the words against the target style, which one strong word hides from the classifier.
 
-    classifier: TextCnn
+    A word next to one of the target style is excused, since that is how a negation looks.
+    """
+
+    opposition: Opposition
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        outputs, styles = [a.output for a in attempts], [a.style for a in attempts]
-        relevance = word_relevance(self.classifier, outputs, styles)
-        return -np.array([np.square(stylishness(-words)).sum() for words in relevance])
+        scores = []
+        for margins in self.opposition.margins(
+            [a.output for a in attempts], [a.style for a in attempts]
+        ):
+            support = np.concatenate([[0], margins.clip(min=0), [0]])
+            scores.append(-grade(-margins - np.maximum(support[:-2], support[2:])).sum())
+        return np.array(scores)
 
 
 def few_edits(attempts: Sequence[Attempt]) -> np.ndarray:
@@ -94,18 +94,13 @@ class Repeats:
 class KeptContent:
     """Minus the surprisal of the source's words that are gone, unless they opposed the style."""
 
-    classifier: TextCnn
+    opposition: Opposition
     surprisal: Callable[[WordIds], float]
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
         cases = list(dict.fromkeys((tuple(a.source), a.style) for a in attempts))
-        relevance = word_relevance(
-            self.classifier, [list(source) for source, _ in cases], [style for _, style in cases]
-        )
-        worth = {
-            case: (1 - stylishness(-words)).tolist()
-            for case, words in zip(cases, relevance, strict=True)
-        }
+        opposed = self.opposition([list(source) for source, _ in cases], [s for _, s in cases])
+        worth = {case: (1 - words).tolist() for case, words in zip(cases, opposed, strict=True)}
         return -np.array(
             [self._lost(a.source, a.output, worth[tuple(a.source), a.style]) for a in attempts]
         )
@@ -132,7 +127,7 @@ class Fluency:
 def rerank_scorer(
     weights: RerankWeights,
     strength: float,
-    classifier: TextCnn,
+    opposition: Opposition,
     fluency: Fluency | None,
     vocabulary: Vocabulary,
 ) -> WeightedSum:
@@ -140,10 +135,10 @@ def rerank_scorer(
     push = (strength / DEFAULT_STRENGTH) ** 2
     surprisal = word_surprisal(vocabulary)
     terms: list[tuple[float, Scorer]] = [
-        (push * weights.rerank_style, StyleLogProbability(classifier)),
-        (push * weights.rerank_leftover, Leftovers(classifier)),
+        (push * weights.rerank_style, StyleLogProbability(opposition.classifier)),
+        (push * weights.rerank_leftover, Leftovers(opposition)),
         (weights.rerank_edits, few_edits),
-        (weights.rerank_content, KeptContent(classifier, surprisal)),
+        (weights.rerank_content, KeptContent(opposition, surprisal)),
         (weights.rerank_repeats, Repeats(surprisal)),
     ]
     return WeightedSum(terms if fluency is None else [*terms, (weights.rerank_fluency, fluency)])

@@ -25,6 +25,7 @@ from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.scoring.candidates import Scorer
+from fairseq_styletx.scoring.opposition import Opposition
 from fairseq_styletx.scoring.reranking import (
     DEFAULT_STRENGTH,
     Fluency,
@@ -100,6 +101,10 @@ class StyleTransferTask(StyleTask):
         return self.load_helper("classifier", TextCnn)
 
     @cached_property
+    def opposition(self) -> Opposition:
+        return Opposition(self.classifier)
+
+    @cached_property
     def language_model(self) -> LanguageModel:
         return self.load_helper("language_model", LanguageModel)
 
@@ -107,7 +112,7 @@ class StyleTransferTask(StyleTask):
         fluency = None
         if self.cfg.language_model:
             fluency = Fluency(self.language_model, self.cfg.shortlist_size)
-        return rerank_scorer(self.cfg, strength, self.classifier, fluency, self.corpus.vocabulary)
+        return rerank_scorer(self.cfg, strength, self.opposition, fluency, self.corpus.vocabulary)
 
     def pipeline(
         self, beam: int, strength: float, rerank: bool = True, keep: Sequence[str] = ()
@@ -121,7 +126,7 @@ class StyleTransferTask(StyleTask):
         return Pipeline(
             Generator(self.model, beam, self.cfg.shortlist_size),
             self.corpus.vocabulary,
-            self.classifier if self.cfg.classifier else None,
+            self.opposition if self.cfg.classifier else None,
             self.scorer_at(strength) if rerank else None,
             keep,
             enabled=strength > 0,

@@ -1,0 +1,48 @@
+"""How far each word of a sentence speaks against a style."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairseq_styletx.data.sentence import Words
+from fairseq_styletx.models.text_cnn import TextCnn
+from fairseq_styletx.scoring.relevance import word_relevance
+
+# In nats of the classifier's margin: less than the first is noise, and the second is decisive.
+FAINT, PLAIN = 1.5, 3.5
+
+
+@dataclass(frozen=True)
+class Opposition:
+    """A word counts by its relevance in the sentence or by itself, whichever is the more hostile.
+
+    Relevance alone misses words that a stronger one hides from the classifier's max-pooling.
+    """
+
+    classifier: TextCnn
+
+    @cached_property
+    def _alone(self) -> list[list[float]]:
+        """For each style, each token's margin as a sentence of its own."""
+        tokens = [[token] for token in range(self.classifier.vocabulary_size)]
+        log_probs = self.classifier.log_probs(tokens).T
+        others = (log_probs.sum(0) - log_probs) / (len(log_probs) - 1)
+        return (log_probs - others).tolist()
+
+    def margins(self, sentences: Sequence[Words], styles: Sequence[int]) -> list[np.ndarray]:
+        """What each word adds to the style's margin, at worst."""
+        relevance = word_relevance(self.classifier, sentences, styles)
+        return [
+            np.minimum(values, [sum(self._alone[style][t] for t in word) for word in words])
+            for words, style, values in zip(sentences, styles, relevance, strict=True)
+        ]
+
+    def __call__(self, sentences: Sequence[Words], styles: Sequence[int]) -> list[np.ndarray]:
+        """From 0 to 1 for each word."""
+        return [grade(-margins) for margins in self.margins(sentences, styles)]
+
+
+def grade(margins: np.ndarray) -> np.ndarray:
+    return ((margins - FAINT) / (PLAIN - FAINT)).clip(0, 1)

@@ -1,0 +1,25 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from fairseq_styletx.data.text import read_lines, write_lines
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def test_every_example_runs(demo_data, tmp_path):
+    for name in ("train.negative", "train.positive", "valid.negative", "valid.positive"):
+        write_lines(
+            tmp_path / "data" / name, read_lines(demo_data / name)[: 40 if "train" in name else 4]
+        )
+    script = f"""
+        {EXAMPLES}/prepare.sh data run --max-update 2
+        {EXAMPLES}/sedae.sh run --max-update 2
+        {EXAMPLES}/wst.sh run --max-update 2
+        {EXAMPLES}/rewrite.sh run sedae positive < data/valid.negative > sedae
+        {EXAMPLES}/rewrite.sh run wst positive < data/valid.negative > wst
+    """
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
+    assert [len(read_lines(tmp_path / name)) for name in ("sedae", "wst")] == [4, 4]
