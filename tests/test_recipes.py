@@ -15,7 +15,7 @@ def job(sizes, minutes=None):
 
 def test_training_stages_share_the_time_left_by_their_size():
     stages = [Stage("a", [], 10, updates=1), Stage("b", [], 99), Stage("c", [], 30, updates=1)]
-    assert seconds_allowed(stages, 100 + 2 * UNTIMED_SECONDS) == 25
+    assert seconds_allowed(stages, 100 + 2 * UNTIMED_SECONDS) == pytest.approx(25 * 0.93)
     assert seconds_allowed(stages, -5) == 1
 
 
@@ -29,13 +29,18 @@ def test_a_fine_tuned_stage_stops_later_by_the_clock_it_inherits():
     [
         ([50_000, 50_000], None, (10, 10_000)),
         ([500, 4500], None, (10, 1000)),
-        ([50_000, 50_000], 2, (100, 1000)),
+        ([50_000, 50_000], 2, (119, 840)),
     ],
 )
 def test_rounds_fit_the_corpus_and_the_time(sizes, minutes, expected):
-    schedule = job(sizes, minutes).rounds(passes=2, most=100_000, round_size=10_000)
+    schedule = job(sizes, minutes).rounds(
+        passes=2, most=100_000, round_size=10_000, words_per_second=200
+    )
     assert (schedule.epochs, schedule.round_size) == expected
 
 
 def test_a_schedule_counts_its_updates():
-    assert Schedule(epochs=3, round_size=100, batch_size=64, pairs_per_sentence=2).updates == 12
+    assert (
+        Schedule(epochs=3, round_size=100, batch_size=64, seconds=1, pairs_per_sentence=2).updates
+        == 12
+    )

@@ -5,9 +5,19 @@ from functools import cached_property
 from pathlib import Path
 
 from fairseq_styletx.data.folder import TextCorpus
-from fairseq_styletx.recipes.stage import BIN, CLASSIFIER, Schedule, Stage, training_stage
+from fairseq_styletx.recipes.stage import (
+    BIN,
+    CLASSIFIER,
+    COMMAND_START_SECONDS,
+    Schedule,
+    Stage,
+    training_stage,
+)
 
-COMMAND_START_SECONDS = 4
+LARGE_CORPUS = 160_000
+# The share of a time limit that one round may take.
+LONGEST_ROUND = 0.07
+SAMPLED_WORDS = 800
 SHORTLIST_SIZE = 1500
 REWRITER_BATCH = 64
 
@@ -29,23 +39,32 @@ class Job:
     def words(self) -> int:
         return sum(sentence.count(" ") + 1 for sentence in self.corpus.sentences)
 
-    def seconds(self, schedule: Schedule, words_per_second: float) -> float:
-        words = schedule.epochs * schedule.round_size * self.words / self.sentences
-        return COMMAND_START_SECONDS + words / words_per_second
+    def schedule(self, passes: float, words_per_second: float, batch_size: int) -> Schedule:
+        """Whole passes over the corpus: `passes` of a large one, and up to five of a small one."""
+        epochs = min(max(round(passes * LARGE_CORPUS / self.sentences), 1), 5)
+        seconds = epochs * self.words / words_per_second
+        return Schedule(epochs, self.sentences, batch_size, seconds)
 
     def rounds(
-        self, passes: float, most: int, round_size: int, pairs_per_sentence: int = 1
+        self,
+        passes: float,
+        most: int,
+        round_size: int,
+        words_per_second: float,
+        pairs_per_sentence: int = 1,
     ) -> Schedule:
         """`passes` over the corpus but at most `most` sentences, in rounds of about `round_size`.
 
         A time limit shrinks the rounds, since one cannot be cut short while its pairs are made.
         """
+        speed = words_per_second * self.sentences / self.words
         if self.minutes:
-            round_size = min(round_size, max(round(500 * self.minutes), 4 * REWRITER_BATCH))
+            round_size = min(round_size, round(LONGEST_ROUND * 60 * self.minutes * speed))
         sizes = [len(sentences) for sentences in self.corpus.train.values()]
         round_size = len(sizes) * max(1, min(round_size // len(sizes), *sizes))
         epochs = max(1, round(min(passes * self.sentences, most) / round_size))
-        return Schedule(epochs, round_size, REWRITER_BATCH, pairs_per_sentence)
+        seconds = epochs * round_size / speed
+        return Schedule(epochs, round_size, REWRITER_BATCH, seconds, pairs_per_sentence)
 
 
 def binarizing_stages(job: Job) -> list[Stage]:
@@ -69,31 +88,24 @@ def binarizing_stages(job: Job) -> list[Stage]:
     ]
 
 
-def language_model_stage(job: Job, passes: int, forward_only: bool) -> Stage:
-    epochs = min(max(round(passes * 160_000 / job.sentences), 1), 5)
-    schedule = Schedule(epochs, job.sentences, 96)
+def classifier_stage(job: Job, flags: str = "--lr 3e-3") -> Stage:
+    task = "--task style_classification --arch text_cnn --criterion style_classification"
+    return training_stage("classifier", f"{task} {flags}", job.schedule(2, 50_000, 128), job.seed)
+
+
+def language_model_stage(job: Job, flags: str, passes: int, words_per_second: float) -> Stage:
     flags = f"""
         --task style_language_modeling --arch style_lm --criterion style_language_modeling
-        --sampled-words 800 --lr 4e-3 {"--forward-only" if forward_only else ""}
+        --sampled-words {SAMPLED_WORDS} {flags}
     """
-    seconds = job.seconds(schedule, 16_000 if forward_only else 8000)
-    return training_stage("language_model", flags, schedule, seconds, job.seed)
+    schedule = job.schedule(passes, words_per_second, 96)
+    return training_stage("language_model", flags, schedule, job.seed)
 
 
-def classifier_stage(job: Job) -> Stage:
-    schedule = Schedule(min(max(round(300_000 / job.sentences), 1), 5), job.sentences, 128)
-    flags = """
-        --task style_classification --arch text_cnn --criterion style_classification --lr 3e-3
-    """
-    return training_stage("classifier", flags, schedule, job.seconds(schedule, 50_000), job.seed)
-
-
-def rewriter_stage(
-    job: Job, name: str, flags: str, schedule: Schedule, words_per_second: float
-) -> Stage:
+def rewriter_stage(job: Job, name: str, flags: str, schedule: Schedule) -> Stage:
     flags = f"""
         {flags} --classifier {CLASSIFIER} --round-size {schedule.round_size}
-        --sampled-words 800 --shortlist-size {SHORTLIST_SIZE}
+        --sampled-words {SAMPLED_WORDS} --shortlist-size {SHORTLIST_SIZE}
         --best-checkpoint-metric self_g2 --maximize-best-checkpoint-metric
     """
-    return training_stage(name, flags, schedule, job.seconds(schedule, words_per_second), job.seed)
+    return training_stage(name, flags, schedule, job.seed)

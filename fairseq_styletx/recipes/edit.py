@@ -16,9 +16,8 @@ def edit_recipe(job: Job) -> list[Stage]:
     denoising = rewriter_stage(
         job,
         "denoising",
-        f"--task edit_denoising {SHARED} --lr 3e-3",
-        job.rounds(passes=8, most=256_000, round_size=64_000),
-        words_per_second=6000,
+        f"--task edit_denoising {SHARED} --span-draws 4 --lr 3e-3",
+        job.rounds(passes=8, most=256_000, round_size=64_000, words_per_second=5000),
     )
     back_translation = rewriter_stage(
         job,
@@ -27,8 +26,17 @@ def edit_recipe(job: Job) -> list[Stage]:
         --task edit_back_translation {SHARED} --language-model {LANGUAGE_MODEL} --lr 1e-3
         --finetune-from-model {denoising.last_checkpoint}
         """,
-        job.rounds(passes=2, most=36_000, round_size=9000, pairs_per_sentence=2),
-        words_per_second=700,
+        job.rounds(
+            passes=2, most=36_000, round_size=9000, pairs_per_sentence=2, words_per_second=700
+        ),
     )
-    helpers = [classifier_stage(job), language_model_stage(job, passes=2, forward_only=True)]
+    helpers = [
+        classifier_stage(job, "--word-dropout 0.3 --embed-std 0.02 --lr 2e-3"),
+        language_model_stage(
+            job,
+            "--forward-only --embed-dim 128 --hidden-dim 256 --lr 3e-3",
+            passes=2,
+            words_per_second=9000,
+        ),
+    ]
     return [*binarizing_stages(job), *helpers, denoising, back_translation]

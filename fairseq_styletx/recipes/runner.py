@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.catalogue import RECIPES
-from fairseq_styletx.recipes.common import COMMAND_START_SECONDS, SHORTLIST_SIZE, Job
+from fairseq_styletx.recipes.common import LONGEST_ROUND, SHORTLIST_SIZE, Job
 from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
 from fairseq_styletx.recipes.process import run_command
 from fairseq_styletx.recipes.progress import Progress
-from fairseq_styletx.recipes.stage import Stage
+from fairseq_styletx.recipes.stage import COMMAND_START_SECONDS, Stage
 
 LOCK_NAME = ".lock"
 # Starting a training command, and its last validation, fall outside fairseq's clock.
@@ -25,7 +25,8 @@ SHOWN_METRICS = ["accuracy", "style_accuracy", "self_bleu", "self_g2"]
 def seconds_allowed(remaining: list[Stage], seconds_left: float) -> float:
     """The first remaining training stage's share of the time left."""
     training = [stage for stage in remaining if stage.updates]
-    spare = seconds_left - UNTIMED_SECONDS * len(training)
+    # The last stage may overrun by a round.
+    spare = (seconds_left - UNTIMED_SECONDS * len(training)) * (1 - LONGEST_ROUND)
     return max(1.0, spare * training[0].seconds / sum(stage.seconds for stage in training))
 
 

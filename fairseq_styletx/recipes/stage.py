@@ -9,6 +9,7 @@ import fairseq_styletx
 
 # An absolute path works after an editable install too; the bare package name does not.
 USER_DIR = str(Path(fairseq_styletx.__file__).parent)
+COMMAND_START_SECONDS = 4
 BIN = "bin"
 CLASSIFIER = "classifier/checkpoint_best.pt"
 LANGUAGE_MODEL = "language_model/checkpoint_best.pt"
@@ -60,6 +61,7 @@ class Schedule:
     epochs: int
     round_size: int
     batch_size: int
+    seconds: float
     pairs_per_sentence: int = 1
 
     @property
@@ -67,11 +69,12 @@ class Schedule:
         return self.epochs * math.ceil(self.pairs_per_sentence * self.round_size / self.batch_size)
 
 
-def training_stage(name: str, flags: str, schedule: Schedule, seconds: float, seed: int) -> Stage:
+def training_stage(name: str, flags: str, schedule: Schedule, seed: int) -> Stage:
     common = f"""
         --optimizer two_rate_adam --clip-norm 5 --lr-scheduler budget_decay
         --batch-size {schedule.batch_size}
-        --required-batch-size-multiple 1 --max-update {schedule.updates} --seed {seed}
+        --required-batch-size-multiple 1 --seed {seed}
+        --max-epoch {schedule.epochs} --max-update {schedule.updates}
         --save-dir {name} --no-epoch-checkpoints --num-workers 0 --distributed-world-size 1
         --log-format json --log-interval 20
     """
@@ -83,4 +86,4 @@ def training_stage(name: str, flags: str, schedule: Schedule, seconds: float, se
         *shlex.split(flags),
         *shlex.split(common),
     ]
-    return Stage(name, command, seconds, schedule.updates)
+    return Stage(name, command, COMMAND_START_SECONDS + schedule.seconds, schedule.updates)
