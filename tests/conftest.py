@@ -38,12 +38,12 @@ def three_style_data(tmp_path_factory, demo_data):
     """The demo corpus, smaller and with a third style that has words of its own."""
     folder = tmp_path_factory.mktemp("three")
     for style in ("negative", "positive"):
-        write_lines(folder / f"train.{style}", read_lines(demo_data / f"train.{style}")[:300])
+        write_lines(folder / f"train.{style}", read_lines(demo_data / f"train.{style}")[:150])
     dishes = ["soup", "pasta", "curry", "bread", "salad", "coffee", "pizza", "cake"]
     days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
     verdicts = ["average", "passable", "ordinary", "adequate", "middling"]
     lines = [f"the {a} was {b} on {c} ." for a in dishes for b in verdicts for c in days]
-    write_lines(folder / "train.so-so", lines)
+    write_lines(folder / "train.so-so", lines[::2])
     return folder
 
 

@@ -28,12 +28,14 @@ def trained(tmp_path_factory, demo_data):
     process = subprocess.Popen(
         [STYLETX, *command], start_new_session=True, stderr=subprocess.DEVNULL
     )
-    while not (folder / "first/denoising/checkpoint_last.pt").exists():
-        assert process.poll() is None
-        time.sleep(0.1)
-    assert "another training is using" in refusal(f"styletx {' '.join(command)}")
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    try:
+        while not (folder / "first/denoising/checkpoint_last.pt").exists():
+            assert process.poll() is None
+            time.sleep(0.1)
+        assert "another training is using" in refusal(f"styletx {' '.join(command)}")
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
     assert "has not finished its" in refusal(
         f"styletx transfer --model {folder}/first --to positive"
     )

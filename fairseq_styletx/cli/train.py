@@ -33,7 +33,6 @@ def run(args: Namespace) -> None:
     if args.dry_run:
         print(*runner.script(args.recipe, job, args.out), sep="\n")
         return
-    print(job.corpus.summary, file=sys.stderr)
     runner.train(args.recipe, job, args.out)
     print(
         f"Trained. Try: styletx transfer --model {args.out} --to {job.corpus.styles[-1]}",

@@ -39,11 +39,15 @@ class Job:
     def words(self) -> int:
         return sum(sentence.count(" ") + 1 for sentence in self.corpus.sentences)
 
+    def batch_size(self, largest: int) -> int:
+        """Smaller for a small corpus, which would otherwise get too few updates."""
+        return min(largest, max(8, self.sentences // 100))
+
     def schedule(self, passes: float, words_per_second: float, batch_size: int) -> Schedule:
         """Whole passes over the corpus: `passes` of a large one, and up to five of a small one."""
         epochs = min(max(round(passes * LARGE_CORPUS / self.sentences), 1), 5)
         seconds = epochs * self.words / words_per_second
-        return Schedule(epochs, self.sentences, batch_size, seconds)
+        return Schedule(epochs, self.sentences, self.batch_size(batch_size), seconds)
 
     def rounds(
         self,
@@ -51,7 +55,7 @@ class Job:
         most: int,
         round_size: int,
         words_per_second: float,
-        pairs_per_sentence: int = 1,
+        pairs_per_sentence: float = 1,
     ) -> Schedule:
         """`passes` over the corpus but at most `most` sentences, in rounds of about `round_size`.
 
@@ -64,7 +68,9 @@ class Job:
         round_size = len(sizes) * max(1, min(round_size // len(sizes), *sizes))
         epochs = max(1, round(min(passes * self.sentences, most) / round_size))
         seconds = epochs * round_size / speed
-        return Schedule(epochs, round_size, REWRITER_BATCH, seconds, pairs_per_sentence)
+        return Schedule(
+            epochs, round_size, self.batch_size(REWRITER_BATCH), seconds, pairs_per_sentence
+        )
 
 
 def binarizing_stages(job: Job) -> list[Stage]:

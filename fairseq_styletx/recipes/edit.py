@@ -23,11 +23,11 @@ def edit_recipe(job: Job) -> list[Stage]:
         job,
         "back_translation",
         f"""
-        --task edit_back_translation {SHARED} --language-model {LANGUAGE_MODEL} --lr 1e-3
+        --task edit_back_translation {SHARED} --language-model {LANGUAGE_MODEL} --lr 7e-4
         --finetune-from-model {denoising.last_checkpoint}
         """,
         job.rounds(
-            passes=2, most=36_000, round_size=9000, pairs_per_sentence=2, words_per_second=700
+            passes=2, most=32_000, round_size=8000, pairs_per_sentence=1.5, words_per_second=650
         ),
     )
     helpers = [

@@ -66,7 +66,9 @@ def train(recipe_name: str, job: Job, run: Path) -> None:
         raise InputError(f"{run} holds other files; give --out a new or empty folder")
     try:
         with FileLock(run / LOCK_NAME, timeout=0):
-            _run_stages(stages, _resume(wanted, run), run)
+            manifest = _resume(wanted, run)
+            print(job.corpus.summary, file=sys.stderr)
+            _run_stages(stages, manifest, run)
     except Timeout:
         raise InputError(f"another training is using {run}; wait for it or change --out") from None
 

@@ -62,7 +62,7 @@ class Schedule:
     round_size: int
     batch_size: int
     seconds: float
-    pairs_per_sentence: int = 1
+    pairs_per_sentence: float = 1
 
     @property
     def updates(self) -> int:

@@ -11,7 +11,7 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.sentence import WordIds
+from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig
 from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
@@ -73,7 +73,9 @@ class EditDenoisingTask(RelevanceTask):
 @dataclass
 class EditBackTranslationConfig(RefinementConfig, EditDenoisingConfig):
     candidates: int = option(8, "beam from which each epoch's rewrite of a sentence is chosen")
-    forward_share: float = option(1.0, "share of the rewrites that are also trained on as targets")
+    forward_share: float = option(
+        0.5, "the most fluent share of the rewrites also serve as targets"
+    )
 
 
 @register_task("edit_back_translation", dataclass=EditBackTranslationConfig)
@@ -104,12 +106,30 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
         )
         relevance = word_relevance(self.classifier, rewrites, [winner.style for winner in winners])
         reals = self.real_pairs(self.train_split, [winner.sentence for winner in winners])
-        pairs = []
-        for place, (winner, real) in enumerate(zip(winners, reals, strict=True)):
-            if verdicts[place] != winner.style:
-                pairs.append(self.noised(real, rng))
-                continue
-            pairs.append(real._replace(source=rewrites[place]))
-            if rng.random() < self.cfg.forward_share:
-                pairs.append(Pair(real.target, rewrites[place], winner.style, relevance[place]))
-        return pairs
+        in_style = [place for place, w in enumerate(winners) if verdicts[place] == w.style]
+        pairs = [
+            real._replace(source=rewrite) if verdict == winner.style else self.noised(real, rng)
+            for real, rewrite, verdict, winner in zip(
+                reals, rewrites, verdicts, winners, strict=True
+            )
+        ]
+        forward = [
+            Pair(reals[p].target, rewrites[p], winners[p].style, relevance[p]) for p in in_style
+        ]
+        return pairs + self.most_fluent(forward, [reals[place].style for place in in_style])
+
+    def most_fluent(self, pairs: list[Pair], source_styles: list[int]) -> list[Pair]:
+        """Of each style, the rewrites that lose the least fluency per token against their sources."""
+
+        def fluency(sentences: list[Words], styles: list[int]) -> np.ndarray:
+            tokens = list(map(token_ids, sentences))
+            log_probs = self.language_model.log_probs(tokens, styles, self.cfg.shortlist_size)
+            return log_probs.numpy() / [len(sentence) + 1 for sentence in tokens]
+
+        gains = fluency([pair.target for pair in pairs], [pair.style for pair in pairs])
+        gains -= fluency([pair.source for pair in pairs], source_styles)
+        chosen = []
+        for style in range(len(self.corpus.styles)):
+            ranked = [pairs[place] for place in np.argsort(-gains) if pairs[place].style == style]
+            chosen += ranked[: round(self.cfg.forward_share * len(ranked))]
+        return chosen
