@@ -1,4 +1,4 @@
-"""Rewrite a corpus's test sentences into every other style, in the layout `styletx evaluate` reads."""
+"""Rewrite a corpus's test sentences into every other style, for `styletx evaluate`."""
 
 import argparse
 from itertools import permutations

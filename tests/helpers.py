@@ -30,10 +30,10 @@ def run(command, stdin="", check=True, cwd=None):
 
 
 def refusal(command, stdin=""):
-    """The one line with which a command fails."""
+    """The one line with which a command fails, beside the stock commands' usual log."""
     result = run(command, stdin, check=False)
     assert result.returncode != 0
-    [line] = result.stderr.splitlines()
+    [line] = [line for line in result.stderr.splitlines() if "| INFO |" not in line]
     assert line.startswith("error: ")
     return line
 
@@ -53,7 +53,8 @@ def binarize(data, folder, styles):
 def train_command(bin_folder, save_dir, flags):
     return (
         f"fairseq-train {bin_folder} --user-dir {USER_DIR} --save-dir {save_dir} --optimizer adam "
-        f"--batch-size 32 --clip-norm 5 --num-workers 0 --log-format json --no-epoch-checkpoints {flags}"
+        f"--batch-size 32 --clip-norm 5 --num-workers 0 --log-format json "
+        f"--no-epoch-checkpoints {flags}"
     )
 
 

@@ -124,7 +124,9 @@ def test_the_stock_commands_rerank_alike(trained, model, negatives):
 
 
 def test_a_closed_pipe_is_quiet(trained, demo_data):
-    command = f"{STYLETX} transfer {demo_data}/train.negative --model '{trained}' --to positive --no-rerank | true"
+    command = (
+        f"{STYLETX} transfer {demo_data}/test.negative --model '{trained}' --to positive | true"
+    )
     assert subprocess.run(command, shell=True, capture_output=True).stderr == b""
 
 

@@ -64,7 +64,7 @@ def choose_directions(
 
 
 def read_direction(data: Path, split: str, source: str, target: str, parallel: bool) -> Direction:
-    """References are `references/<source>-<target>.*` for test, or the target's file if parallel."""
+    """References are `references/<source>-<target>.*` for test, or if parallel the target's."""
     files = style_files(data, split)
     for style in [source, target] if parallel else [source]:
         if style not in files:

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class TypedLines:
-    """fairseq-interactive does not tell a generator which lines a batch holds, so this remembers."""
+    """fairseq-interactive does not tell a generator which lines a batch holds; this does."""
 
     count: int = 0
     waiting: defaultdict[tuple[int, ...], deque[int]] = field(

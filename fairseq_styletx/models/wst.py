@@ -91,7 +91,7 @@ class Wst(Rewriter):
         return Memory(source, self.attention_keys(states), values), (last,)
 
     def step(self, previous: Tensor, styles: Tensor, memory: Memory, hidden: Tensor) -> Step:
-        """Eq. 1, 2, 6 and 8 to 10. previous is the (batch, dim) embedding of a real or soft word."""
+        """Eq. 1, 2, 6 and 8 to 10. previous is a real or soft word, as (batch, dim)."""
         previous = previous * self.embed_scale
         energies = (memory.keys + self.attention_query(hidden).unsqueeze(1)).tanh()
         weights = layers.attention_weights(self.attention_energy(energies).transpose(1, 2), memory)

@@ -63,7 +63,7 @@ def few_edits(attempts: Sequence[Attempt]) -> np.ndarray:
 
 
 def word_surprisal(vocabulary: Vocabulary) -> Callable[[WordIds], float]:
-    """How much information a word holds by its frequency alone. An unknown word counts as rarest."""
+    """How much information a word holds by its frequency alone. Unknown words are rarest."""
     counts = np.array(vocabulary.count[: vocabulary.size], float).clip(min=1)
     counts[UNK] = 1
     surprisal = np.log(counts.sum() / counts).tolist()

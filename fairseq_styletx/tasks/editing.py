@@ -119,7 +119,7 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
         return pairs + self.most_fluent(forward, [reals[place].style for place in in_style])
 
     def most_fluent(self, pairs: list[Pair], source_styles: list[int]) -> list[Pair]:
-        """Of each style, the rewrites that lose the least fluency per token against their sources."""
+        """Of each style, the rewrites that lose the least fluency per token."""
 
         def fluency(sentences: list[Words], styles: list[int]) -> np.ndarray:
             tokens = list(map(token_ids, sentences))

@@ -1,4 +1,4 @@
-"""The base of the tasks that train a rewriter: fresh pairs each epoch, and validation by rewriting."""
+"""The base of the tasks that train a rewriter: new pairs each epoch, validation by rewriting."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -78,7 +78,7 @@ class TrainingTask(StyleTransferTask):
     def valid_step(
         self, sample: Batch, model: Rewriter, criterion: FairseqCriterion
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        """Given a classifier, also rewrite each sentence into another style and judge the result."""
+        """Given a classifier, also rewrite each sentence into another style and judge that."""
         loss, size, log = super().valid_step(sample, model, criterion)
         if self.cfg.classifier:
             sources = unpad_sentences(sample["target"])

@@ -42,7 +42,7 @@ def summarise(counts: dict[str, Any]) -> dict[str, float]:
 
 
 def collapse(meters: MetersDict) -> str | None:
-    """What shows, if anything, that a validation's outputs are no longer rewrites of their inputs."""
+    """What shows, if anything, that a validation's outputs no longer rewrite their inputs."""
     counts = [float(meters[key].sum) for key in BLEU_KEYS]
     length_ratio, self_bleu = counts[0] / counts[1], bleu(counts)
     if length_ratio < LEAST_LENGTH_RATIO:
