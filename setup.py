@@ -34,7 +34,7 @@ setup(
         "filelock>=3.12",
         "numpy>=1.26,<3",
         "pot>=0.9.4,<1",
-        "rapidfuzz>=3.6,<4",
+        "rapidfuzz>=3.6,<5",
         "sacrebleu>=2.4,<3",
         "scikit-learn>=1.4,<2",
         "scipy>=1.11,<2",

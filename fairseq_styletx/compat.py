@@ -2,13 +2,17 @@
 
 import argparse
 import dataclasses
+import importlib
+import pkgutil
 import shutil
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from types import TracebackType
+from types import SimpleNamespace, TracebackType
 from typing import Any
 
+import hydra.core.plugins
 import torch
 from fairseq.file_io import PathManager
 
@@ -44,6 +48,14 @@ def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> b
     return True
 
 
+def _walk_packages_for_hydra(**arguments: Any) -> Iterator[tuple[SimpleNamespace, str, bool]]:
+    """hydra loads its plugins through `find_module`, which Python 3.12 removed from finders."""
+    loader = SimpleNamespace(load_module=importlib.import_module)
+    for _, name, is_package in pkgutil.walk_packages(**arguments):
+        yield SimpleNamespace(find_module=lambda name: loader), name, is_package
+
+
+hydra.core.plugins.pkgutil = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
 PathManager.copy = staticmethod(_copy_atomically)
 warnings.filterwarnings("ignore", message="`torch.cuda.amp.autocast", module="fairseq")
 warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")
