@@ -10,6 +10,8 @@ from fairseq_styletx.recipes.common import (
 from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
 
 SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weight 5"
+# Gentler than the defaults for rewriting: what wins a round is learnt, and compounds in the next.
+TRAINING_WEIGHTS = "--rerank-style 12 --rerank-edits 3 --rerank-content 1.2 --rerank-fluency 0.9"
 
 
 def edit_recipe(job: Job) -> list[Stage]:
@@ -24,7 +26,7 @@ def edit_recipe(job: Job) -> list[Stage]:
         "back_translation",
         f"""
         --task edit_back_translation {SHARED} --language-model {LANGUAGE_MODEL} --lr 7e-4
-        --finetune-from-model {denoising.last_checkpoint}
+        {TRAINING_WEIGHTS} --finetune-from-model {denoising.last_checkpoint}
         """,
         job.rounds(
             passes=2, most=32_000, round_size=8000, pairs_per_sentence=1.5, words_per_second=650

@@ -21,13 +21,13 @@ DEFAULT_STRENGTH = 0.5
 
 @dataclass
 class RerankWeights(FairseqDataclass):
-    rerank_style: float = option(12.0, "weight of the target style's log-probability")
+    rerank_style: float = option(24.0, "weight of the target style's log-probability")
     rerank_leftover: float = option(3.0, "cost of a word that still speaks against the style")
     rerank_steering: float = option(3.0, "cost of such a word in search, which varies the beam")
-    rerank_edits: float = option(3.0, "cost of changing, adding or removing a word")
-    rerank_content: float = option(1.2, "weight of the information in dropped content words")
+    rerank_edits: float = option(4.0, "cost of changing, adding or removing a word")
+    rerank_content: float = option(1.3, "weight of the information in dropped content words")
     rerank_repeats: float = option(1.0, "weight of the information in words newly said twice")
-    rerank_fluency: float = option(0.9, "weight of the language model's log-probability")
+    rerank_fluency: float = option(1.2, "weight of the language model's log-probability")
 
 
 @dataclass(frozen=True)
