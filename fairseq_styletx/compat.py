@@ -55,7 +55,7 @@ def _walk_packages_for_hydra(**arguments: Any) -> Iterator[tuple[SimpleNamespace
         yield SimpleNamespace(find_module=lambda name: loader), name, is_package
 
 
-hydra.core.plugins.pkgutil = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
+vars(hydra.core.plugins)["pkgutil"] = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
 PathManager.copy = staticmethod(_copy_atomically)
 warnings.filterwarnings("ignore", message="`torch.cuda.amp.autocast", module="fairseq")
 warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")
