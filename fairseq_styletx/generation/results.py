@@ -44,7 +44,7 @@ def describe(
     with_relevance: bool,
 ) -> list[Result]:
     relevance: dict[tuple[int, int], list[float]] = {}
-    if with_relevance:
+    if with_relevance and pipeline.generator.model.predicts_relevance:
         shown = [
             (index, rank)
             for index, outcome in enumerate(outcomes)

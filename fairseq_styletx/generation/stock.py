@@ -1,6 +1,5 @@
 """The pipeline in the shape that `fairseq-generate` and `fairseq-interactive` expect."""
 
-import logging
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,8 +13,6 @@ from fairseq_styletx.data.sentence import Sentence
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.generation.pipeline import Pipeline
 from fairseq_styletx.generation.results import Result, describe
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass

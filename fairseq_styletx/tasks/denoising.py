@@ -9,7 +9,7 @@ from fairseq.tasks import register_task
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.noise import DropWords, Noise, ShuffleWords
-from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.data.styles import random_other_style
 from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, StyleNoiseTask
 
 
@@ -35,7 +35,7 @@ class StyleDenoisingTask(StyleNoiseTask):
         count = len(self.corpus.styles)
         pairs = []
         for words, target, style, _ in self.real_pairs(self.train_split, indices):
-            foreign = other_style(style, count, rng.randrange(count - 1))
+            foreign = random_other_style(style, count, rng)
             for noise in self.noises:
                 words = noise(words, foreign, rng)
             pairs.append(Pair(words, target, style))

@@ -13,7 +13,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig
-from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.data.styles import random_other_style
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
 from fairseq_styletx.scoring.candidates import Scorer, WeightedSum
 from fairseq_styletx.scoring.relevance import word_relevance
@@ -63,7 +63,7 @@ class EditDenoisingTask(RelevanceTask):
 
     def noised(self, pair: Pair, rng: Random) -> Pair:
         count = len(self.corpus.styles)
-        foreign = other_style(pair.style, count, rng.randrange(count - 1))
+        foreign = random_other_style(pair.style, count, rng)
         return pair._replace(source=self.span_noise(pair.target, self.marks(pair), foreign, rng))
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:

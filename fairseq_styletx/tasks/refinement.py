@@ -12,7 +12,7 @@ from omegaconf import II
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.pool import Candidate, Pool
 from fairseq_styletx.data.sentence import token_ids
-from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.data.styles import random_other_style
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.candidates import (
     Attempt,
@@ -76,7 +76,7 @@ class RefinementTask(TrainingTask):
         split, group = self.train_split, self.corpus.vocabulary.group
         rng, count = Random(f"styles {self.cfg.seed} {epoch}"), len(self.corpus.styles)
         sources = [split[index] for index in indices]
-        styles = [other_style(split.style(i), count, rng.randrange(count - 1)) for i in indices]
+        styles = [random_other_style(split.style(i), count, rng) for i in indices]
         rewrites = self.rewrite([token_ids(source) for source in sources], styles)
         owners, attempts = [], []
         for index, source, style, outputs in zip(indices, sources, styles, rewrites, strict=True):
