@@ -4,4 +4,27 @@ Importing this package is cheap. fairseq's `--user-dir` goes on to import `tasks
 which register every component.
 """
 
+from typing import TYPE_CHECKING
+
+from fairseq_styletx.errors import InputError
+
+if TYPE_CHECKING:
+    from fairseq_styletx.api import StyleTransfer
+
+__all__ = ["InputError", "StyleTransfer"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    if name != "StyleTransfer":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import logging
+
+    # Without a handler in place, importing fairseq sends the whole program's INFO log to stdout.
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        from fairseq_styletx.api import StyleTransfer
+    finally:
+        logging.root.removeHandler(placeholder)
+    return StyleTransfer

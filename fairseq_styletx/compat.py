@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import importlib
+import io
 import pkgutil
 import shutil
 import sys
@@ -14,9 +15,11 @@ from typing import Any
 
 import hydra.core.plugins
 import torch
+from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.data.files import replacing
+from fairseq_styletx.errors import InputError, explain
 
 
 def option(default: Any, help: str) -> Any:
@@ -32,19 +35,29 @@ def _report_input_errors_in_one_line() -> None:
     previous_hook = sys.excepthook
 
     def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        is_stock = any(name.startswith("fairseq_cli") for name in sys.modules)
         # The trainer wraps whatever goes wrong in loading a checkpoint in a bare Exception.
         for cause in (error, error.__context__):
-            if isinstance(cause, InputError):
-                print(f"error: {cause}", file=sys.stderr)
+            if isinstance(cause, InputError) or (is_stock and isinstance(cause, OSError)):
+                print(f"error: {explain(cause)}", file=sys.stderr)
                 return
-        previous_hook(kind, error, trace)
+        if not (is_stock and isinstance(error, KeyboardInterrupt)):
+            previous_hook(kind, error, trace)
 
     sys.excepthook = hook
 
 
+def _save_atomically(state: object, filename: str, async_write: bool = False) -> None:
+    """torch's own writer would hide why a write failed, and leave the part that it wrote."""
+    torch.save(state, buffer := io.BytesIO())
+    with replacing(Path(filename)) as stream:
+        stream.write(buffer.getbuffer())
+
+
 def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
     """fairseq copies `checkpoint_last.pt` in place, so a kill could leave half of one."""
-    Path(shutil.copyfile(src_path, f"{dst_path}.partial")).replace(dst_path)
+    with Path(src_path).open("rb") as source, replacing(Path(dst_path)) as copy:
+        shutil.copyfileobj(source, copy)
     return True
 
 
@@ -56,6 +69,7 @@ def _walk_packages_for_hydra(**arguments: Any) -> Iterator[tuple[SimpleNamespace
 
 
 vars(hydra.core.plugins)["pkgutil"] = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
+checkpoint_utils.torch_persistent_save = _save_atomically
 PathManager.copy = staticmethod(_copy_atomically)
 warnings.filterwarnings("ignore", message="`torch.cuda.amp.autocast", module="fairseq")
 warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")

@@ -1,5 +1,15 @@
 """The one exception that blames the input rather than the program."""
 
+import errno
+
 
 class InputError(Exception):
     """A mistake the user can mend. The message is one line: what is wrong, where, and the fix."""
+
+
+def explain(error: InputError | OSError) -> str:
+    if isinstance(error, InputError) or not error.strerror:
+        return str(error)
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    advice = "; free some space and run the same command again" if is_full else ""
+    return f"{error.filename or 'output'}: {error.strerror}{advice}"

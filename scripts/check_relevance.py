@@ -11,10 +11,10 @@ from random import Random
 import numpy as np
 
 from fairseq_styletx.api import load_task
-from fairseq_styletx.data.folder import read_sentences, style_files
+from fairseq_styletx.data.folder import style_files
 from fairseq_styletx.data.sentence import Words, token_ids
 from fairseq_styletx.data.styles import style_index
-from fairseq_styletx.generation.unknowns import hide_unknowns
+from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.scoring.relevance import word_relevance
 
 
@@ -28,8 +28,8 @@ def main() -> None:
     vocabulary, classifier = task.corpus.vocabulary, task.classifier
     sentences, styles = [], []
     for style, path in style_files(args.data, "valid").items():
-        for sentence in vocabulary.parse(read_sentences(path, at_least=1)):
-            sentences.append(vocabulary.group(hide_unknowns(sentence.ids, vocabulary.size)))
+        for sentence in vocabulary.parse(filter(str.strip, read_lines(path))):
+            sentences.append(vocabulary.hide_unknowns(sentence.word_ids))
             styles.append(style_index(task.corpus.styles, style))
 
     def probabilities(batch: list[Words]) -> np.ndarray:

@@ -22,7 +22,7 @@ def main() -> None:
 
     model, files = StyleTransfer.load(args.run), style_files(args.data, args.split)
     for source, target in permutations(files, 2):
-        results = model.rewrite(
+        results = model.transfer(
             read_lines(files[source]),
             target,
             source=source,

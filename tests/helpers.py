@@ -3,27 +3,18 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.demo import OPINIONS
 from fairseq_styletx.data.text import read_lines, write_lines
 from fairseq_styletx.recipes.stage import USER_DIR
+from tests.forking import run_forked
 
 STYLE_WORDS = {style: set(" ".join(slots.values()).split()) for style, slots in OPINIONS.items()}
 
 
 def run(command, stdin="", check=True, cwd=None):
-    name, *arguments = shlex.split(command)
-    result = subprocess.run(
-        [Path(sys.executable).with_name(name), *arguments],
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        cwd=cwd,
-    )
+    result = run_forked(shlex.split(command), stdin, cwd)
     if check:
         assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
     return result

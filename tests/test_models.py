@@ -64,7 +64,7 @@ def test_the_sampled_softmax_has_an_unbiased_denominator():
 
 
 def test_a_search_shortlist_gives_each_sentence_only_its_own_rare_words():
-    ids, bias = Shortlist.for_sources(20, 5, pad_sentences([[9, 4], [12]]))
+    ids, bias = Shortlist.for_sources(torch.arange(5), pad_sentences([[9, 4], [12]]))
     assert ids.tolist() == [0, 1, 2, 3, 4, 9, 12]
     assert bias[:, 0].tolist() == [[0] * 5 + [0, -math.inf], [0] * 5 + [-math.inf, 0]]
 

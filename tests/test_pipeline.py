@@ -1,5 +1,6 @@
 """Constraints, reranking and statuses, over a search whose beam is given."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -10,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_styletx.data.sentence import MAX_WORDS
-from fairseq_styletx.generation.constraints import find_facts, find_phrases, undo_edits
+from fairseq_styletx.generation.constraints import find_facts, undo_edits
 from fairseq_styletx.generation.pipeline import Pipeline
-from fairseq_styletx.generation.results import describe
+from fairseq_styletx.generation.results import Result
 from fairseq_styletx.generation.search import Hypothesis
+from fairseq_styletx.generation.texts import TextRewriter
 from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
 from fairseq_styletx.scoring.candidates import Attempt
 from fairseq_styletx.scoring.opposition import Opposition
@@ -50,6 +52,19 @@ def classifier(corpus):
     return model
 
 
+@pytest.fixture(scope="module")
+def opposition(corpus, classifier):
+    return Opposition(classifier, corpus.vocabulary.count)
+
+
+def test_an_unsure_classifier_is_sharpened_to_the_usual_scale(corpus, classifier, opposition):
+    unsure = copy.deepcopy(classifier)
+    unsure.output.weight.div_(4)
+    assert opposition.sharpness == 1
+    # The most telling word now has a margin of 6 / 4.
+    assert Opposition(unsure, corpus.vocabulary.count).sharpness == pytest.approx(4.5 / 1.5)
+
+
 @dataclass
 class GivenBeam:
     """Stands in for the model. An output that is not in the beam has a log-probability of -1."""
@@ -64,9 +79,9 @@ class GivenBeam:
 
 
 @pytest.fixture
-def rewrite(corpus, classifier):
+def rewrite(corpus, opposition):
     def rewrite(text, beam, strength=0.5, rerank=True, keep=(), own_style=None):
-        vocabulary, opposition = corpus.vocabulary, Opposition(classifier)
+        vocabulary = corpus.vocabulary
         source, *outputs = vocabulary.parse([text, *beam])
         search = GivenBeam(
             [Hypothesis(s.ids, [p]) for s, p in zip(outputs, beam.values(), strict=True)]
@@ -74,31 +89,30 @@ def rewrite(corpus, classifier):
         weights = RerankWeights(rerank_style=1, rerank_leftover=1, rerank_edits=1, rerank_content=1)
         scorer = rerank_scorer(weights, strength, opposition, None, vocabulary) if rerank else None
         pipeline = Pipeline(search, vocabulary, opposition, scorer, keep, enabled=strength > 0)
-        outcomes = pipeline.run([source.ids], [POSITIVE], own_style)
-        return describe(pipeline, [source], outcomes, POSITIVE, nbest=9, with_relevance=False)[0]
+        rewriter = TextRewriter(pipeline, corpus.styles, POSITIVE, own_style, nbest=9)
+        return Result.of(text, rewriter.describe([source], rewriter.run([source]), [0]))
 
     return rewrite
 
 
-def test_each_term_by_hand(corpus, classifier):
+def test_each_term_by_hand(corpus, opposition):
     source, output = (
         [word.ids for word in sentence.words]
         for sentence in corpus.vocabulary.parse(["the soup was bad bad", "the was good the bad"])
     )
     attempts = [Attempt(source, output, POSITIVE), Attempt(source[:4], output[:3], POSITIVE)]
-    assert StyleLogProbability(classifier)(attempts) == pytest.approx(
+    assert StyleLogProbability(opposition)(attempts) == pytest.approx(
         -np.log1p(np.exp([-2, -6])), abs=1e-6
     )
-    assert Leftovers(Opposition(classifier))(attempts) == pytest.approx([-1, 0], abs=1e-5)
+    assert Leftovers(opposition)(attempts) == pytest.approx([-1, 0], abs=1e-5)
     assert few_edits(attempts).tolist() == [-3, -2]
     # All 14 symbols count as seen once. Dropping "soup" costs its surprisal, and "bad" is free.
-    assert KeptContent(Opposition(classifier), word_surprisal(corpus.vocabulary))(attempts)[
-        1
-    ] == pytest.approx(-math.log(14), abs=1e-4)
+    assert KeptContent(opposition, word_surprisal(corpus.vocabulary))(attempts)[1] == pytest.approx(
+        -math.log(14), abs=1e-4
+    )
 
 
-def test_hidden_words_oppose_and_negated_ones_are_excused(corpus, classifier):
-    opposition = Opposition(classifier)
+def test_hidden_words_oppose_and_negated_ones_are_excused(corpus, opposition):
     [sentence] = corpus.vocabulary.parse(["bad tea 0 good"])
     words = [word.ids for word in sentence.words]
     assert opposition([words], [POSITIVE])[0] == pytest.approx([1, 0, 1, 0])
@@ -122,8 +136,12 @@ def test_reranking_prefers_the_rewrite_that_keeps_the_content(rewrite):
     assert rewrite("the soup was bad", BEAM, rerank=False).text == "the tea was good"
     result = rewrite("the soup was bad", BEAM)
     assert (result.text, result.status) == ("the soup was fine", "rewritten")
-    assert result.rewrites[0].score == pytest.approx(-0.5 - math.log1p(math.exp(-1)) - 1, abs=1e-3)
-    assert sorted(r.text for r in result.rewrites) == sorted([*BEAM, "the soup was bad"])
+    assert result.sentences[0].rewrites[0].score == pytest.approx(
+        -0.5 - math.log1p(math.exp(-1)) - 1, abs=1e-3
+    )
+    assert sorted(r.text for r in result.sentences[0].rewrites) == sorted(
+        [*BEAM, "the soup was bad"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -175,11 +193,6 @@ def test_empty_and_overlong_lines_pass_through(rewrite, caplog, text):
 )
 def test_kept_words_survive(rewrite, text, output, keep, expected):
     assert rewrite(text, {output: 0}, rerank=False, keep=keep).text == expected
-
-
-def test_phrases_are_found_whatever_their_case_or_punctuation():
-    words = ["Pad", "Thai,", "padding", "(pad", "thai)", "!"]
-    assert find_phrases(words, ["pad thai", "!", ""]) == [(0, 2), (3, 5), (5, 6)]
 
 
 def test_facts_are_numbers_addresses_and_names():

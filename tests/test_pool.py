@@ -1,4 +1,5 @@
-import numpy as np
+import sqlite3
+
 import pytest
 
 from fairseq_styletx.data.pool import Candidate, Pool
@@ -9,30 +10,31 @@ SECOND = [Candidate(0, 1, [7], 0.5), Candidate(1, 1, [8, 9], 0.75), Candidate(1,
 
 
 def test_the_best_of_all_rounds_wins_for_each_sentence_and_style(tmp_path):
-    pool = Pool(tmp_path)
-    assert pool.refine(FIRST) == FIRST
-    assert pool.refine(SECOND) == [FIRST[0], SECOND[1], SECOND[2]]
+    assert Pool(tmp_path).refine(FIRST + SECOND) == [FIRST[0], SECOND[1], SECOND[2]]
+    Pool(tmp_path).save_round(1, FIRST)
+    assert Pool(tmp_path).refine(SECOND) == [FIRST[0], SECOND[1], SECOND[2]]
 
 
-@pytest.mark.parametrize(("before_round", "expected"), [(2, FIRST[1]), (3, SECOND[1])])
-def test_a_restored_pool_knows_only_earlier_rounds(tmp_path, before_round, expected):
-    pool = Pool(tmp_path)
-    for number, candidates in enumerate([FIRST, SECOND], 1):
-        pool.save_round(number, pool.refine(candidates))
-    restored = Pool(tmp_path)
-    restored.restore(before_round)
-    assert restored.refine([Candidate(1, 1, [5], 0.0)]) == [expected]
-
-
-def test_rounds_can_be_discarded(tmp_path):
-    pool = Pool(tmp_path)
-    for number in (9, 10):
-        pool.save_round(number, FIRST)
+def test_a_discarded_round_is_forgotten(tmp_path):
+    pool, weak = Pool(tmp_path), [Candidate(1, 1, [5], 0.0)]
+    pool.save_round(9, FIRST)
+    pool.save_round(10, SECOND)
+    assert pool.refine(weak) == [SECOND[1]]
     pool.discard_rounds(first=10)
-    assert (pool.load_round(9), pool.load_round(10)) == (FIRST, None)
+    assert (pool.load_round(9), pool.load_round(10), pool.refine(weak)) == (FIRST, [], [FIRST[1]])
+
+
+def test_an_interrupted_round_is_not_saved(tmp_path):
+    def interrupted():
+        yield FIRST[0]
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Pool(tmp_path).save_round(1, interrupted())
+    assert Pool(tmp_path).load_round(1) == []
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    np.savez(tmp_path / "round1.npz", version=99)
+    sqlite3.connect(Pool(tmp_path).path).execute("PRAGMA user_version = 99").connection.close()
     with pytest.raises(InputError, match="newer fairseq-styletx"):
         Pool(tmp_path).load_round(1)

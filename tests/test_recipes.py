@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_styletx.data.folder import TextCorpus
+from fairseq_styletx.data.cleaning import TextCorpus
+from fairseq_styletx.data.source import Source
 from fairseq_styletx.recipes.common import Job
 from fairseq_styletx.recipes.runner import UNTIMED_SECONDS, seconds_allowed
 from fairseq_styletx.recipes.stage import Schedule, Stage
@@ -10,7 +11,7 @@ from fairseq_styletx.recipes.stage import Schedule, Stage
 
 def job(sizes, minutes=None):
     train = {f"style{n}": ["a b"] * size for n, size in enumerate(sizes)}
-    return Job(Path(), TextCorpus(train, {}), 1, minutes)
+    return Job(Source(Path()), TextCorpus(train, {}, {}, False), 1, minutes)
 
 
 def test_training_stages_share_the_time_left_by_their_size():
@@ -34,7 +35,7 @@ def test_a_fine_tuned_stage_stops_later_by_the_clock_it_inherits():
 )
 def test_rounds_fit_the_corpus_and_the_time(sizes, minutes, expected):
     schedule = job(sizes, minutes).rounds(
-        passes=2, most=100_000, round_size=10_000, words_per_second=200
+        passes=2, most=200_000, round_size=10_000, words_per_second=200
     )
     assert (schedule.epochs, schedule.round_size) == expected
 

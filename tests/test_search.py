@@ -94,3 +94,20 @@ def test_a_penalty_steers_search_away_from_a_word_and_leaves_scores_alone(corpus
     assert steered.log_prob == pytest.approx(
         generator.force([source], [steered.tokens], [0])[0][0].log_prob
     )
+
+
+@pytest.mark.parametrize("name", REWRITERS)
+@pytest.mark.parametrize("beam", [1, 4])
+def test_running_every_slot_as_on_a_gpu_finds_the_same(corpus, name, beam):
+    model, styles = REWRITERS[name](corpus), torch.tensor([0, 1, 2])
+    model.output_bias.data[2] = 1
+    source = pad_sentences([[4, 5, 6], [7, UNK, 19, 10, 11, 12], [13]])
+    with torch.no_grad():
+        pruned, whole = (
+            [
+                [h.tokens for h in found]
+                for found in beam_search(model, source, styles, beam, 8, prunes=p)
+            ]
+            for p in (True, False)
+        )
+    assert pruned == whole

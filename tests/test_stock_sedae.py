@@ -61,11 +61,11 @@ def test_a_resumed_run_equals_an_uninterrupted_one(trained, bin_folder):
 
 
 def test_the_pool_never_loses_a_better_candidate(trained):
-    pool = Pool(trained.folder / "run/pool")
+    pool = Pool(trained.folder / "run")
     before, after = ({c.sentence: c.score for c in pool.load_round(n)} for n in (2, 3))
     gains = [after[sentence] - before[sentence] for sentence in before.keys() & after.keys()]
     assert min(gains) >= 0 < max(gains)
-    assert pool.load_round(4) is None
+    assert pool.load_round(4) == []
 
 
 def test_validation_picks_the_best_geometric_mean(trained):
@@ -106,7 +106,7 @@ def test_the_papers_baseline_needs_no_classifier(trained, bin_folder, tmp_path):
         --finetune-from-model {trained.model} --lr 1e-4 --round-size 64 --max-epoch 1
     """
     train(bin_folder, tmp_path, flags)
-    assert [candidate.score for candidate in Pool(tmp_path / "pool").load_round(1)] == [0] * 64
+    assert [candidate.score for candidate in Pool(tmp_path).load_round(1)] == [0] * 64
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_nbest_gives_distinct_rewrites_in_order(trained):
     [line] = transfer(
         trained, "--to positive --nbest 4", "the soup was bland on monday ."
     ).stdout.splitlines()
-    rewrites = json.loads(line)["rewrites"]
+    rewrites = json.loads(line)["sentences"][0]["rewrites"]
     assert len({rewrite["text"] for rewrite in rewrites}) == 4
     assert rewrites == sorted(rewrites, key=lambda rewrite: -rewrite["score"])
 
@@ -99,16 +99,16 @@ def test_a_sentence_that_could_not_be_moved_is_flagged(trained):
 
 
 def test_strength_zero_and_the_own_style_return_the_input(model, negatives):
-    assert [r.text for r in model.rewrite(negatives, "positive", strength=0)] == negatives
-    results = model.rewrite(negatives, "negative")
+    assert [r.text for r in model.transfer(negatives, "positive", strength=0)] == negatives
+    results = model.transfer(negatives, "negative")
     assert [(r.text, r.status) for r in results] == [
         (text, "already_in_style") for text in negatives
     ]
 
 
 def test_the_batch_changes_no_output(model, negatives):
-    together = [result.text for result in model.rewrite(negatives, "positive")]
-    assert [model.rewrite([text], "positive")[0].text for text in negatives[:30]] == together[:30]
+    together = [result.text for result in model.transfer(negatives, "positive")]
+    assert [model.transfer([text], "positive")[0].text for text in negatives[:30]] == together[:30]
 
 
 def test_the_stock_commands_rerank_alike(trained, model, negatives):
@@ -119,7 +119,7 @@ def test_the_stock_commands_rerank_alike(trained, model, negatives):
         --keep 'bland|the waiter' --buffer-size 50 --batch-size 20
     """
     outputs = printed(run(command, "\n".join(negatives), cwd=trained).stdout, "D")
-    expected = model.rewrite(negatives, "positive", strength=0.7, keep=["bland", "the waiter"])
+    expected = model.transfer(negatives, "positive", strength=0.7, keep=["bland", "the waiter"])
     assert outputs == [result.text for result in expected]
 
 
@@ -186,4 +186,4 @@ def test_wst_trains_three_styles_under_a_time_limit(three_style_data, tmp_path):
     assert 0 < Manifest.load(tmp_path).seconds_allowed["transfer"] < 600
     model = StyleTransfer.load(tmp_path)
     assert model.styles == ["negative", "positive", "so-so"]
-    assert model.rewrite(["the soup was bland on monday ."], "so-so")[0].status == "rewritten"
+    assert model.transfer(["the soup was bland on monday ."], "so-so")[0].status == "rewritten"

@@ -1,94 +1,93 @@
+"""Lines, sentences and words."""
+
 import io
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_styletx.data.folder import TextCorpus
-from fairseq_styletx.data.text import decode_lines, write_lines
-from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.data import text as text_module
+from fairseq_styletx.data.segmentation import is_tokenised, sentence_spans
+from fairseq_styletx.data.text import MAX_LINE_LENGTH, line_batches, without_ending
 from fairseq_styletx.errors import InputError
 
 
+def decode(data, encoding="utf-8"):
+    batches = line_batches(io.BytesIO(data), "f", encoding)
+    return [without_ending(line) for batch in batches for line in batch]
+
+
+@pytest.mark.parametrize("chunk", [1, 2, 1000])
 @pytest.mark.parametrize(
-    "data",
-    [b"a\n\nb\n", b"a\n\nb", b"a\r\n\r\nb\r\n", b"a\r\rb\r", b"\xef\xbb\xbfa\n\nb\n"],
-    ids=["clean", "no final newline", "CRLF", "CR", "BOM"],
+    ("data", "encoding"),
+    [
+        ("é\n\nb\n".encode(), "utf-8"),
+        ("é\n\nb".encode(), "utf-8"),
+        ("é\r\n\r\nb\r\n".encode(), "utf-8"),
+        ("é\r\rb\r".encode(), "utf-8"),
+        ("é\n\nb\n".encode("utf-8-sig"), "utf-8"),
+        ("é\r\n\r\nb".encode("utf-16"), "utf-16"),
+        (b"\xe9\n\nb", "cp1252"),
+    ],
 )
-def test_lines_are_the_same_however_saved(data):
-    assert list(decode_lines(io.BytesIO(data), "f")) == ["a", "", "b"]
+def test_lines_are_the_same_however_saved_and_however_they_arrive(
+    monkeypatch, data, encoding, chunk
+):
+    monkeypatch.setattr(text_module, "CHUNK_BYTES", chunk)
+    assert decode(data, encoding) == ["é", "", "b"]
 
 
 def test_only_line_endings_end_a_line():
     text = "a\u2028b\x0cc\x85d"
-    assert list(decode_lines(io.BytesIO(text.encode()), "f")) == [text]
+    assert decode(text.encode()) == [text]
 
 
 @pytest.mark.parametrize(
     ("data", "line"), [("a\ncafé".encode("latin-1"), 2), ("a\nb".encode("utf-16-le"), 1)]
 )
 def test_other_encodings_are_refused_by_line(data, line):
-    with pytest.raises(InputError, match=f"f, line {line}: not UTF-8"):
-        list(decode_lines(io.BytesIO(data), "f"))
+    with pytest.raises(InputError, match=f"f, line {line}: not UTF-8.*--encoding"):
+        decode(data)
 
 
-def test_words_know_their_offsets_and_ids(corpus):
-    [sentence] = corpus.vocabulary.parse([" b  zed\ta zed </s>"])
-    assert [(w.text, w.start, w.end, w.ids) for w in sentence.words] == [
-        ("b", 1, 2, (5,)),
-        ("zed", 4, 7, (20,)),
-        ("a", 8, 9, (4,)),
-        ("zed", 10, 13, (20,)),
-        ("</s>", 14, 18, (21,)),
-    ]
-    assert corpus.vocabulary.spell([21, 4, 20, UNK]) == ["</s>", "a", "zed", "<unk>"]
-
-
-def test_a_rewrite_keeps_the_spacing_it_did_not_touch(corpus):
-    [sentence] = corpus.vocabulary.parse(["  a\tb c  d   e "])
-    assert sentence.rewritten(["a", "b", "f", "g", "d", "e"]) == "  a\tb f g d   e "
-
-
-@given(st.text())
-def test_any_text_survives_parsing(corpus, text):
-    [sentence] = corpus.vocabulary.parse([text])
-    assert sentence.rewritten(corpus.vocabulary.spell(sentence.ids)) == text
-
-
-def sentences(style, count=40):
-    return [f"{style} number {n}" for n in range(count)]
-
-
-def test_a_messy_folder_reads_like_a_clean_one(tmp_path):
-    for style in "ab":
-        write_lines(tmp_path / "clean" / f"train.{style}", sentences(style))
-        messy = ["", *(f" {line.replace(' ', '  ')}\t\r" for line in sentences(style)), " "]
-        write_lines(tmp_path / "messy" / f"Train.{style}.txt", messy)
-    assert TextCorpus.read(tmp_path / "messy") == TextCorpus.read(tmp_path / "clean")
-
-
-def test_held_out_sentences_leave_training_with_their_duplicates(tmp_path):
-    write_lines(tmp_path / "train.a", sentences("a") * 2)
-    write_lines(tmp_path / "train.b", sentences("b"))
-    write_lines(tmp_path / "valid.b", ["given"])
-    corpus = TextCorpus.read(tmp_path)
-    assert len(corpus.valid["a"]) == 2
-    assert sorted(corpus.train["a"] + corpus.valid["a"] * 2) == sorted(sentences("a") * 2)
-    assert (corpus.train["b"], corpus.valid["b"]) == (sentences("b"), ["given"])
+def test_an_endless_line_is_refused_without_reading_it_all():
+    stream = io.BytesIO(b"fine\n" + b"a" * 100 * MAX_LINE_LENGTH)
+    with pytest.raises(InputError, match="line 2: longer than 100,000"):
+        list(line_batches(stream, "f", "utf-8"))
+    assert stream.tell() < 2 * MAX_LINE_LENGTH
 
 
 @pytest.mark.parametrize(
-    ("name", "lines", "message"),
+    "marked",
     [
-        ("notes", [], "has 1 train.<style> files"),
-        ("train.b", ["", " "], "train.b has 0 sentences"),
-        ("train.b", ["same"] * 20, "every sentence of style 'b' is the same"),
-        ("train.b.bak", sentences("b"), "a style's name may have only"),
-        ("train.a.txt", sentences("a"), "are both style 'a'"),
+        "It was bad.| We left!!  |Why? |no idea",
+        "Dr. Lee paid $4.50 at 5 p.m. on St. Mark's day.| It was OK. |Fine.",
+        "the food was cold. |service too",
+        'He said "go!" and went. |"Stop." |She did.',
+        "Well... maybe not... |No.",
+        "it was bad . |we left ! ! |so sad",
+        "Great! :) 😀",
+        "one line\r\n|another",
+        "很难吃。|服务也不好\uff01|「真的。」|是",
+        "खाना अच्छा था। |हम खुश थे।",
+        "See example.com/a?b=c now",
     ],
 )
-def test_a_bad_folder_is_refused(tmp_path, name, lines, message):
-    write_lines(tmp_path / "train.a", sentences("a"))
-    write_lines(tmp_path / name, lines)
-    with pytest.raises(InputError, match=message):
-        TextCorpus.read(tmp_path)
+def test_sentences_end_where_marked(marked):
+    text = marked.replace("|", "")
+    assert [text[a:b] for a, b in sentence_spans(text)] == [s.strip() for s in marked.split("|")]
+
+
+@given(st.text(st.sampled_from("aB .!?…。\n\"')😀\xa0") | st.characters()))
+def test_sentences_cover_all_but_white_space(text):
+    assert "".join("".join(text[a:b] for a, b in sentence_spans(text)).split()) == "".join(
+        text.split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [("so , mr. x left .", True), ("So, he left.", False), ("很好。", False), ("很 好 。", True)],
+)
+def test_tokenised_text_is_recognised(sentence, expected):
+    assert is_tokenised([sentence]) == expected

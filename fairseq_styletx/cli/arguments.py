@@ -1,8 +1,13 @@
-"""Checked argument types."""
+"""Checked argument types, and the options that several subcommands share."""
 
+import codecs
 import math
-from argparse import ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from pathlib import Path
+
+from fairseq_styletx.data.source import Source
+from fairseq_styletx.data.text import DEFAULT_ENCODING
 
 
 def number(
@@ -20,3 +25,78 @@ def number(
         return value
 
     return parse
+
+
+def encoding(name: str) -> str:
+    try:
+        " ".encode(name)
+    except (LookupError, ValueError):
+        raise ArgumentTypeError(f"{name!r} is not a text encoding, like cp1252 or utf-16") from None
+    return codecs.lookup(name).name
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding",
+        metavar="NAME",
+        type=encoding,
+        default=DEFAULT_ENCODING,
+        help="of the input (default: %(default)s)",
+    )
+
+
+def add_source(parser: ArgumentParser) -> None:
+    """Where the training texts are, and how to read them."""
+    add = parser.add_argument
+    add(
+        "data",
+        metavar="DATA",
+        type=Path,
+        help="a CSV, TSV or JSON Lines file, or a folder of <style>.txt or train.<style> files",
+    )
+    add("--text-column", metavar="NAME", help="default: text")
+    add("--style-column", metavar="NAME", help="default: label, or else style")
+    add(
+        "--styles",
+        metavar="A,B",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="use only these labels (default: all)",
+    )
+    add_encoding(parser)
+    add(
+        "--tokens",
+        choices=["auto", "words", "subwords"],
+        default="auto",
+        help="auto takes tokenised text's own words, and cuts raw text with SentencePiece",
+    )
+
+
+def source(args: Namespace) -> Source:
+    styles = tuple(name for names in args.styles for name in names.split(",") if name.strip())
+    return Source(
+        args.data, args.text_column, args.style_column, styles, args.encoding, args.tokens
+    )
+
+
+def add_rewriting(parser: ArgumentParser) -> None:
+    """The options that `transfer` and `explain` share."""
+    add = parser.add_argument
+    add("--model", metavar="RUN", type=Path, required=True, help="a trained run folder")
+    add("--from", dest="source", metavar="STYLE", help="the input's style (default: detected)")
+    add(
+        "--strength",
+        metavar="0..1",
+        type=number(float, 0, 1),
+        default=0.5,
+        help="0 returns the input; more trades content for style (default: 0.5)",
+    )
+    add(
+        "--keep",
+        metavar="WORD",
+        action="append",
+        default=[],
+        help="a word or phrase to leave untouched; repeatable",
+    )
+    add_encoding(parser)

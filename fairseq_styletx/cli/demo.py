@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 from itertools import permutations
 from pathlib import Path
 
+from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.demo import write_demo_corpus
-from fairseq_styletx.data.folder import TextCorpus
+from fairseq_styletx.data.source import Source
 from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE
@@ -32,9 +33,9 @@ def run(args: Namespace) -> None:
         data, run_folder = folder / "data", folder / "run"
         if not data.exists():
             write_demo_corpus(data)
-        job = Job(data, TextCorpus.read(data), seed=1, minutes=MINUTES)
+        job = Job(Source(data), TextCorpus.read(Source(data)), seed=1, minutes=MINUTES)
         print("Training on synthetic reviews, made from templates.", file=sys.stderr)
-        runner.train(DEFAULT_RECIPE, job, run_folder)
+        runner.train(DEFAULT_RECIPE, job, run_folder, job.corpus.summary)
 
         from fairseq_styletx.api import StyleTransfer
 
@@ -42,5 +43,5 @@ def run(args: Namespace) -> None:
         for source, target in permutations(model.styles, 2):
             print(f"\n{source} -> {target}, on sentences held out from training")
             sentences = read_lines(data / f"test.{source}")[:SHOWN]
-            for result in model.rewrite(sentences, target):
+            for result in model.transfer(sentences, target):
                 print(f"     {result.source}\n  -> {result.text}")

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from fairseq_styletx.cli.arguments import add_encoding
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -34,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="none",
         help="sacrebleu's tokeniser; the default, none, suits tokenised text",
     )
+    add_encoding(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
 
@@ -41,6 +44,13 @@ def run(args: Namespace) -> None:
     from fairseq_styletx.evaluation.report import evaluate
 
     report = evaluate(
-        args.data, args.systems, args.split, args.source, args.target, args.parallel, args.tokenize
+        args.data,
+        args.systems,
+        args.split,
+        args.source,
+        args.target,
+        args.parallel,
+        args.tokenize,
+        args.encoding,
     )
     print(report.as_json() if args.json else report.as_table())

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fairseq_styletx import __version__
-from fairseq_styletx.cli import demo, evaluate, prepare, train, transfer
+from fairseq_styletx.cli import demo, evaluate, explain, prepare, train, transfer
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import explain as explain_error
 
-SUBCOMMANDS = [demo, train, transfer, evaluate, prepare]
+SUBCOMMANDS = [demo, train, transfer, explain, evaluate, prepare]
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,15 +42,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args.run(args)
         sys.stdout.flush()
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
     except BrokenPipeError:
         # Keeps Python from reporting the closed pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except OSError as error:
-        print(f"error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        print(f"error: {explain_error(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(file=sys.stderr)

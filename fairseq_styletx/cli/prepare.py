@@ -1,21 +1,23 @@
-"""Clean a corpus for fairseq-preprocess and hold out validation data, as train does first."""
+"""Clean and tokenise a corpus for fairseq-preprocess, as train does first."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_styletx.data.folder import TextCorpus
+from fairseq_styletx.cli import arguments
+from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", type=Path, help="folder of train.<style> files")
+    arguments.add_source(parser)
     parser.add_argument("--out", metavar="FOLDER", type=Path, required=True, help="where to write")
+    parser.add_argument("--lower-case", action="store_true", help="make subwords blind to case")
 
 
 def run(args: Namespace) -> None:
     if args.out.resolve() == args.data.resolve():
         raise InputError(f"--out would overwrite the files in {args.data}; give another folder")
-    corpus = TextCorpus.read(args.data)
-    corpus.write(args.out)
-    print(corpus.summary, file=sys.stderr)
+    corpus = TextCorpus.read(arguments.source(args))
+    corpus.write(args.out, args.lower_case)
+    print(*corpus.summary, sep="\n", file=sys.stderr)

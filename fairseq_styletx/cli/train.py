@@ -1,40 +1,80 @@
-"""Train a model on unpaired sentences. Run the same command again to resume."""
+"""Train a model on unpaired texts. Run the same command again to resume."""
 
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
+from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.arguments import number
-from fairseq_styletx.data.folder import TextCorpus
+from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
 from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.stage import Hardware
+
+SHOWN_DIRECTIONS = 6
+
+say = partial(print, file=sys.stderr)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "data", metavar="DATA", type=Path, help="folder of train.<style> and optional valid.<style>"
+    arguments.add_source(parser)
+    add = parser.add_argument
+    add("--out", metavar="RUN", type=Path, required=True, help="folder to train in")
+    add("--recipe", choices=RECIPES, default=DEFAULT_RECIPE, help="default: %(default)s")
+    add("--minutes", metavar="N", type=number(float, 1), help="finish within this time")
+    add("--seed", metavar="N", type=number(int, 0, 10**9), default=1, help="default: 1")
+    add(
+        "--differ-by",
+        choices=["auto", "wording", "meaning"],
+        default="auto",
+        help="wording for registers and dialects, meaning for sentiment (default: detected)",
     )
-    parser.add_argument("--out", metavar="RUN", type=Path, required=True, help="folder to train in")
-    parser.add_argument(
-        "--recipe", choices=RECIPES, default=DEFAULT_RECIPE, help="default: %(default)s"
+    add(
+        "--teacher",
+        metavar="MODEL",
+        help="go on to learn from this pretrained BART model, by Hugging Face name or folder",
     )
-    parser.add_argument(
-        "--minutes", metavar="N", type=number(float, 1), help="finish within this time"
+    add(
+        "--workers",
+        metavar="N",
+        type=number(int, 1, 64),
+        default=1,
+        help="processes, one a GPU or core (default: 1)",
     )
-    parser.add_argument(
-        "--seed", metavar="N", type=number(int, 0, 10**9), default=1, help="default: 1"
-    )
-    parser.add_argument("--dry-run", action="store_true", help="print the commands and run nothing")
+    add("--dry-run", action="store_true", help="print the commands and run nothing")
 
 
 def run(args: Namespace) -> None:
-    job = Job(args.data, TextCorpus.read(args.data), args.seed, args.minutes)
+    source = arguments.source(args)
+    corpus = TextCorpus.read(source)
+    hardware = Hardware.find(args.workers)
+    job = Job(source, corpus, args.seed, args.minutes, args.differ_by, hardware, args.teacher)
+
+    from fairseq_styletx.evaluation.diagnosis import diagnose
+
+    warnings = diagnose(job.corpus.train)
+    introduction = [
+        *job.corpus.summary,
+        f"The styles differ by {'wording' if job.are_dialects else 'meaning'} (--differ-by)",
+        *(f"warning: {warning}" for warning in warnings),
+    ]
     if args.dry_run:
+        say(*introduction, sep="\n")
         print(*runner.script(args.recipe, job, args.out), sep="\n")
         return
-    runner.train(args.recipe, job, args.out)
-    print(
-        f"Trained. Try: styletx transfer --model {args.out} --to {job.corpus.styles[-1]}",
-        file=sys.stderr,
-    )
+    runner.train(args.recipe, job, args.out, introduction)
+
+    from fairseq_styletx.run_report import FILE_NAME, write_report
+
+    for direction in write_report(args.out, job.corpus, warnings)[:SHOWN_DIRECTIONS]:
+        say(
+            f"\n{direction.source} -> {direction.target}: {direction.accuracy:.0f}% in style, "
+            f"BLEU {direction.self_bleu:.0f} against the source"
+        )
+        for result in direction.results[:2]:
+            say(f"     {result.source}\n  -> {result}")
+    example = ["styletx", "transfer", "--model", str(args.out), "--to", job.corpus.styles[-1]]
+    say(f"\nTrained. The report is {args.out / FILE_NAME}. Try: {shlex.join(example)}")

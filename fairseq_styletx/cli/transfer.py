@@ -1,71 +1,156 @@
-"""Rewrite sentences: one line out for each line in."""
+"""Rewrite text: one line out for each line in, or a table with one more column."""
 
+import io
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, TextIO, cast
 
-from fairseq_styletx.cli.arguments import number
-from fairseq_styletx.data.text import decode_lines
+from tqdm import tqdm
 
-LINES_PER_CHUNK = 2000
-MAX_NBEST = 100
+from fairseq_styletx.cli import arguments
+from fairseq_styletx.data.files import replacing
+from fairseq_styletx.data.source import TEXT_COLUMNS
+from fairseq_styletx.data.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table, open_table
+from fairseq_styletx.data.text import line_batches, without_ending
+from fairseq_styletx.errors import InputError
+
+if TYPE_CHECKING:
+    from fairseq_styletx.generation.results import Result
+
+Rewrite = Callable[[Sequence[str], Sequence[int]], list["Result"]]
+
+ROWS_PER_CHUNK = 200
+# A terminal shows a progress bar once rewriting has taken this long.
+BAR_DELAY_SECONDS = 1
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", nargs="?", default="-", help="default: standard input")
-    add("--model", metavar="RUN", type=Path, required=True, help="a trained run folder")
+    add(
+        "file",
+        metavar="FILE",
+        nargs="?",
+        default="-",
+        help="text, or a CSV, TSV or JSON Lines table (default: text on standard input)",
+    )
     add("--to", metavar="STYLE", required=True, help="the style to rewrite into")
-    add("--from", dest="source", metavar="STYLE", help="the input's style (default: detected)")
-    add(
-        "--strength",
-        metavar="0..1",
-        type=number(float, 0, 1),
-        default=0.5,
-        help="0 returns the input; more trades content for style (default: 0.5)",
-    )
-    add(
-        "--keep",
-        metavar="WORD",
-        action="append",
-        default=[],
-        help="a word or phrase to leave untouched; repeatable",
-    )
+    arguments.add_rewriting(parser)
+    add("--out", metavar="FILE", type=Path, help="default: standard output")
+    add("--text-column", metavar="NAME", help="the table's column to rewrite (default: text)")
+    add("--new-column", metavar="NAME", default="rewrite", help="default: %(default)s")
+    add("--json", action="store_true", help="a line of JSON for each text, with scores and edits")
     add(
         "--nbest",
         metavar="N",
-        type=number(int, 1, MAX_NBEST),
-        help="print a line of JSON for each line, with up to N rewrites and their scores",
+        type=arguments.number(int, 1, 100),
+        help="as --json, with up to N rewrites of each sentence",
     )
     add("--no-rerank", action="store_true", help="the model's greedy output, as in the papers")
 
 
 def run(args: Namespace) -> None:
-    piped = args.file == "-"
-    with sys.stdin.buffer if piped else Path(args.file).open("rb") as stream:
-        from fairseq_styletx.api import StyleTransfer
+    args.json = args.json or bool(args.nbest)
+    path, is_piped = Path(args.file), args.file == "-"
+    if args.text_column or path.suffix.lower() in TABLE_SUFFIXES + WORKBOOK_SUFFIXES:
+        if not path.is_file():
+            raise InputError(f"{args.file} is not a file; a table is read from one, named as FILE")
+        columns = {"--text-column": [args.text_column] if args.text_column else TEXT_COLUMNS}
+        table = open_table(path, columns, args.encoding)
+        row_count = sum(1 for _ in table)  # Also finds any fault before a row is written.
+        with _output(args.out) as output:
+            _rewrite_table(table, row_count, _load(args), args, output)
+    else:
+        with sys.stdin.buffer if is_piped else path.open("rb") as stream, _output(args.out) as out:
+            assert isinstance(stream, io.BufferedIOBase)
+            size = path.stat().st_size if path.is_file() and not is_piped else None
+            _rewrite_lines(stream, size, _load(args), args, out)
 
-        rewrite = partial(
-            StyleTransfer.load(args.model).rewrite,
-            to=args.to,
-            source=args.source,
-            strength=args.strength,
-            keep=args.keep,
-            nbest=args.nbest or 1,
-            rerank=not args.no_rerank,
-            relevance=bool(args.nbest),
-        )
-        rewrite([])  # Refuses a wrong style before waiting for input.
-        lines = decode_lines(stream, "standard input" if piped else args.file)
-        line_number = 0
-        while chunk := list(islice(lines, 1 if stream.isatty() else LINES_PER_CHUNK)):
-            for result in rewrite(chunk):
-                line_number += 1
-                print(result.as_json() if args.nbest else result.text)
-                if result.status == "not_moved":
-                    print(
-                        f"warning: line {line_number} could not be made {args.to}", file=sys.stderr
-                    )
-            sys.stdout.flush()
+
+@contextmanager
+def _output(path: Path | None) -> Iterator[TextIO]:
+    if path is None:
+        yield sys.stdout
+    else:
+        with replacing(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+            yield text
+
+
+def _load(args: Namespace) -> Rewrite:
+    from fairseq_styletx.api import StyleTransfer
+
+    transfer = partial(
+        StyleTransfer.load(args.model).transfer,
+        to=args.to,
+        source=args.source,
+        strength=args.strength,
+        keep=args.keep,
+        nbest=args.nbest or 1,
+        rerank=not args.no_rerank,
+        relevance=args.json,
+    )
+    transfer([])  # Refuses a wrong style before waiting for input.
+
+    def rewrite(texts: Sequence[str], lines: Sequence[int]) -> list["Result"]:
+        results = cast("list[Result]", transfer(texts))
+        for line, result in zip(lines, results, strict=True):
+            if result.status == "not_moved":
+                tqdm.write(f"warning: line {line} could not be made {args.to}", file=sys.stderr)
+        return results
+
+    return rewrite
+
+
+def _as_line(result: "Result", args: Namespace) -> str:
+    from fairseq_styletx.generation.results import to_json
+
+    return to_json(result.as_dict()) if args.json else result.text
+
+
+def _bar(total: int | None, unit: str, output: TextIO) -> tqdm:
+    """None where the rewrites themselves scroll past, or where standard error is a file."""
+    hidden = output.isatty() or not sys.stderr.isatty()
+    return tqdm(total=total, unit=unit, unit_scale=True, delay=BAR_DELAY_SECONDS, disable=hidden)
+
+
+def _rewrite_lines(
+    stream: io.BufferedIOBase, size: int | None, rewrite: Rewrite, args: Namespace, output: TextIO
+) -> None:
+    def prompt(text: str) -> None:
+        if stream.isatty():
+            print(text, end="", file=sys.stderr, flush=True)
+
+    prompt(f"Type a sentence to make it {args.to}. Ctrl-D ends.\n> ")
+    name, done = "standard input" if args.file == "-" else args.file, 0
+    with _bar(size, "B" if size else " lines", output) as bar:
+        for lines in filter(None, line_batches(stream, name, args.encoding)):
+            numbers = range(done + 1, done + len(lines) + 1)
+            for result in rewrite(list(map(without_ending, lines)), numbers):
+                print(_as_line(result, args), file=output)
+            output.flush()
+            done += len(lines)
+            bar.update((stream.tell() if size else done) - bar.n)
+            prompt("> ")
+    prompt("\n")
+
+
+def _rewrite_table(
+    table: Table, row_count: int, rewrite: Rewrite, args: Namespace, output: TextIO
+) -> None:
+    if not args.json:
+        table.write_header(output, args.new_column)
+    rows = iter(table)
+    with _bar(row_count, " rows", output) as bar:
+        while chunk := list(islice(rows, ROWS_PER_CHUNK)):
+            results = rewrite([row.values[0] for row in chunk], [row.line for row in chunk])
+            for row, result in zip(chunk, results, strict=True):
+                if args.json:
+                    print(_as_line(result, args), file=output)
+                else:
+                    table.write_row(output, row, args.new_column, result.text)
+            output.flush()
+            bar.update(len(chunk))

@@ -2,15 +2,20 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from fairseq.data import data_utils
 
 from fairseq_styletx.data.sentence import MAX_WORDS, Words
-from fairseq_styletx.data.vocabulary import Vocabulary
+from fairseq_styletx.data.vocabulary import MOST_PIECES, Vocabulary
 from fairseq_styletx.errors import InputError
+
+# Statistics of a larger corpus, such as its word vectors, come from a sample of this size.
+SURVEY_SIZE = 200_000
 
 
 class Split:
@@ -34,8 +39,9 @@ class Split:
         counts = [len(file) for file in self._files.values()]
         self._first = dict(zip(self._files, np.cumsum([0, *counts[:-1]]).tolist(), strict=True))
         self.styles = np.repeat(list(self._files), counts)
-        lengths = np.concatenate([file.sizes for file in self._files.values()]) - 1
-        self.trainable = np.flatnonzero((lengths > 0) & (lengths <= MAX_WORDS))
+        self.lengths = lengths = np.concatenate([file.sizes for file in self._files.values()]) - 1
+        longest = MAX_WORDS * (MOST_PIECES if corpus.vocabulary.has_subwords else 1)
+        self.trainable = np.flatnonzero((lengths > 0) & (lengths <= longest))
 
     def __len__(self) -> int:
         return len(self.styles)
@@ -50,8 +56,13 @@ class Split:
     def style(self, index: int) -> int:
         return int(self.styles[index])
 
+    @cached_property
+    def survey(self) -> list[int]:
+        """The sentences to take statistics from, spread evenly over the split."""
+        return self.trainable[:: math.ceil(len(self.trainable) / SURVEY_SIZE)].tolist()
+
     def digest(self) -> bytes:
-        return b"".join(hashlib.sha256(path.read_bytes()).digest() for path in self._paths)
+        return b"".join(hashlib.sha256(np.memmap(p, mode="r").data).digest() for p in self._paths)
 
     def sample(self, size: int, turn: int, seed: int) -> list[int]:
         """About `size` trainable sentences, the styles in equal shares; all of them if it is 0.
@@ -88,7 +99,10 @@ class Corpus:
                 raise InputError(
                     f"{path} differs from {first}; binarize every style with the same --srcdict"
                 )
-        self.vocabulary = Vocabulary.load(str(first))
+        try:
+            self.vocabulary = Vocabulary.load(str(first))
+        except Exception:  # fairseq raises the bare class for a file that is not UTF-8.
+            raise InputError(f"{first} is not a fairseq dictionary; restore it") from None
         # Ties a checkpoint to the meaning of its token and style numbers.
         self.fingerprint = hashlib.sha256(
             json.dumps([self.styles, self.vocabulary.symbols]).encode()

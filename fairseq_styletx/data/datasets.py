@@ -1,6 +1,7 @@
 """Pairs of sentences, and their batches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from fairseq.data import FairseqDataset
 from torch import Tensor
 
+from fairseq_styletx.data.corpus import Split
 from fairseq_styletx.data.sentence import MAX_WORDS, Words, token_ids
 from fairseq_styletx.data.vocabulary import BOS, EOS, PAD
 
@@ -23,11 +25,31 @@ class Pair(NamedTuple):
     relevance: np.ndarray | None = None
 
 
+@dataclass(frozen=True)
+class RealPairs(Sequence[Pair]):
+    """Each sentence as its own rewrite into its own style, read from disk when it is asked for.
+
+    `relevance` gives the relevance of a sentence's words, from its number and their count.
+    """
+
+    split: Split
+    indices: np.ndarray
+    relevance: Callable[[int, int], np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, place: Any) -> Any:
+        words = self.split[index := int(self.indices[place])]
+        values = self.relevance(index, len(words)) if self.relevance else None
+        return Pair(words, words, self.split.style(index), values)
+
+
 def pad_sentences(sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> Tensor:
     """End each sentence with `EOS` and pad on the right, to (batch, length)."""
     longest = max(map(len, sentences))
     rows = [[*tokens, EOS] + [PAD] * (longest - len(tokens)) for tokens in sentences]
-    return torch.tensor(rows, device=device)
+    return torch.from_numpy(np.array(rows, np.int64)).to(device)
 
 
 def unpad_sentences(tokens: Tensor) -> list[list[int]]:
@@ -52,8 +74,11 @@ class PairDataset(FairseqDataset):
     def __init__(self, pairs: Sequence[Pair], with_targets: bool = True) -> None:
         self.pairs = pairs
         self.with_targets = with_targets
-        self.source_sizes = np.array([sum(map(len, pair.source)) + 1 for pair in pairs])
-        self.target_sizes = np.array([sum(map(len, pair.target)) + 1 for pair in pairs])
+        if isinstance(pairs, RealPairs):
+            self.source_sizes = self.target_sizes = pairs.split.lengths[pairs.indices] + np.int64(1)
+        else:
+            self.source_sizes = np.array([sum(map(len, pair.source)) + 1 for pair in pairs])
+            self.target_sizes = np.array([sum(map(len, pair.target)) + 1 for pair in pairs])
         # Capped so that fairseq never refuses a long sentence: the generator passes it through.
         self.sizes = np.maximum(self.source_sizes, self.target_sizes).clip(max=MAX_WORDS + 1)
 

@@ -1,15 +1,27 @@
 """The best rewrite found so far for each sentence (Li et al., Eq. 10 and 11)."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_styletx.data.files import replacing
 from fairseq_styletx.errors import InputError
 
 FORMAT_VERSION = 1
+FILE_NAME = "pool.sqlite"
+TOKEN = np.dtype("<i4")
+SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE winners (round INTEGER, sentence INTEGER, style INTEGER, tokens BLOB, score REAL);
+    CREATE INDEX by_sentence ON winners (sentence, style);
+    CREATE INDEX by_round ON winners (round);
+    PRAGMA user_version = {FORMAT_VERSION};
+    COMMIT;
+"""
+SELECT = "SELECT sentence, style, tokens, score FROM winners"
 
 
 class Candidate(NamedTuple):
@@ -21,60 +33,62 @@ class Candidate(NamedTuple):
     score: float
 
 
-class Pool:
-    """Each round's winners are saved in a file of their own, and the pool is their replay.
+def _candidate(sentence: int, style: int, tokens: bytes, score: float) -> Candidate:
+    return Candidate(sentence, style, np.frombuffer(tokens, TOKEN).tolist(), score)
 
-    A resumed run therefore sees exactly the pool that its checkpoint saw.
-    """
+
+class Pool:
+    """Every round's winners, in a memory-mapped database. A round is saved whole or not at all."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._best: dict[tuple[int, int], Candidate] = {}
+        self.path = folder / FILE_NAME
 
     def refine(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        """The best so far for each sentence and style in `candidates`. Ties go to the earliest."""
-        winners = {}
-        for candidate in candidates:
-            key = candidate.sentence, candidate.style
-            if key not in self._best or candidate.score > self._best[key].score:
-                self._best[key] = candidate
-            winners[key] = self._best[key]
+        """The best, saved or offered, for each sentence and style. Ties go to the earliest."""
+        winners: dict[tuple[int, int], Candidate] = {}
+        query = f"{SELECT} WHERE sentence = ? AND style = ? ORDER BY score DESC, round LIMIT 1"
+        with self._transaction() as database:
+            for candidate in candidates:
+                key = candidate.sentence, candidate.style
+                if key not in winners:
+                    saved = database.execute(query, key).fetchone()
+                    winners[key] = _candidate(*saved) if saved else candidate
+                if candidate.score > winners[key].score:
+                    winners[key] = candidate
         return list(winners.values())
 
-    def restore(self, before_round: int) -> None:
-        self._best = {}
-        for number in range(1, before_round):
-            self.refine(self.load_round(number) or [])
-
     def discard_rounds(self, first: int) -> None:
-        for path in self.folder.glob("round*.npz"):
-            if int(path.stem.removeprefix("round")) >= first:
-                path.unlink()
+        with self._transaction() as database:
+            database.execute("DELETE FROM winners WHERE round >= ?", [first])
 
-    def save_round(self, number: int, winners: list[Candidate]) -> None:
-        with replacing(self._path(number)) as stream:
-            np.savez(
-                stream,
-                version=FORMAT_VERSION,
-                sentences=[winner.sentence for winner in winners],
-                styles=[winner.style for winner in winners],
-                scores=[winner.score for winner in winners],
-                ends=np.cumsum([len(winner.tokens) for winner in winners]),
-                tokens=np.array([token for winner in winners for token in winner.tokens], np.int32),
-            )
+    def save_round(self, number: int, winners: Iterable[Candidate]) -> None:
+        rows = (
+            (number, sentence, style, np.array(tokens, TOKEN).tobytes(), score)
+            for sentence, style, tokens, score in winners
+        )
+        with self._transaction() as database:
+            database.executemany("INSERT INTO winners VALUES (?, ?, ?, ?, ?)", rows)
 
-    def load_round(self, number: int) -> list[Candidate] | None:
-        path = self._path(number)
-        if not path.exists():
-            return None
-        with np.load(path) as saved:
-            if saved["version"] > FORMAT_VERSION:
-                raise InputError(f"{path} was saved by a newer fairseq-styletx; upgrade to use it")
-            sentences, styles, scores = (
-                saved[k].tolist() for k in ("sentences", "styles", "scores")
-            )
-            tokens = [part.tolist() for part in np.split(saved["tokens"], saved["ends"][:-1])]
-        return list(map(Candidate, sentences, styles, tokens, scores))
+    def load_round(self, number: int) -> list[Candidate]:
+        with self._transaction() as database:
+            rows = database.execute(f"{SELECT} WHERE round = ? ORDER BY rowid", [number])
+            return [_candidate(*row) for row in rows]
 
-    def _path(self, number: int) -> Path:
-        return self.folder / f"round{number}.npz"
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self.path)) as database, database:
+                database.execute(f"PRAGMA mmap_size = {1 << 31}")
+                [version] = database.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT_VERSION:
+                    raise InputError(
+                        f"{self.path} was saved by a newer fairseq-styletx; upgrade to use it"
+                    )
+                if version == 0:
+                    database.executescript(SCHEMA)
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise InputError(
+                f"{self.path}: {error}; free some space, or delete the file if it is damaged"
+            ) from None

@@ -1,15 +1,30 @@
 """Styles are names; models know them by their place in the sorted list."""
 
+import re
 from collections.abc import Sequence
 from random import Random
 
 from fairseq_styletx.errors import InputError
 
+MAX_STYLES = 20
+MAX_NAME_LENGTH = 40
+
+
+def plain_label(label: str) -> str:
+    """A label without the differences that nobody means: case, spacing and `5.0` for `5`."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(label.lower().split()))
+
+
+def style_name(label: str) -> str:
+    """A label as it can stand in a file's name."""
+    return re.sub(r'[ /\\:*?"<>|\x00-\x1f]', "_", plain_label(label))
+
 
 def style_index(styles: Sequence[str], name: str) -> int:
-    if name not in styles:
-        raise InputError(f"unknown style {name!r}; choose one of: {', '.join(styles)}")
-    return styles.index(name)
+    for index, style in enumerate(styles):
+        if style_name(style) == style_name(name):
+            return index
+    raise InputError(f"unknown style {name!r}; choose one of: {', '.join(styles)}")
 
 
 def other_style(style: int, style_count: int, choice: int) -> int:

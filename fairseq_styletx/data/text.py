@@ -1,34 +1,71 @@
-"""Reading and writing files of one sentence a line."""
+"""Reading and writing lines of text."""
 
 import codecs
+import io
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
 
 from fairseq_styletx.errors import InputError
 
+DEFAULT_ENCODING = "utf-8"
+MAX_LINE_LENGTH = 100_000
+CHUNK_BYTES = 1 << 15
 
-def decode_lines(stream: BinaryIO, name: str) -> Iterator[str]:
-    """Yield the lines of a UTF-8 stream as they arrive, without their line endings."""
-    number = 0
-    for chunk in stream:
+# Text holds no NUL, while binary files and UTF-16 read as UTF-8 do, so one check finds all three.
+codecs.register_error("styletx_nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+
+
+def line_batches(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator[list[str]]:
+    """Yield whatever whole lines have arrived, with their endings, without waiting for more."""
+    decoder = codecs.getincrementaldecoder(encoding)("styletx_nul")
+    count, pending, at_end = 0, "", False
+    while not at_end:
+        chunk = stream.read1(CHUNK_BYTES)
+        at_end = not chunk
+        try:
+            pending += decoder.decode(chunk, at_end)
+        except UnicodeError:
+            pending += "\0"
+        if count == 0:
+            pending = pending.removeprefix("\ufeff")
         # Unlike str.splitlines, this does not break a line at a form feed or U+2028.
-        for line in chunk.splitlines():
-            number += 1
-            try:
-                text = codecs.decode(line, "utf-8-sig")
-            except UnicodeDecodeError:
-                text = None
-            if text is None or "\0" in text:
-                raise InputError(f"{name}, line {number}: not UTF-8 text; save it as UTF-8")
-            yield text
+        lines = io.StringIO(pending, newline="").readlines()
+        for place, line in enumerate(lines):
+            if fault := _fault(line, encoding):
+                yield lines[:place]
+                raise InputError(f"{name}, line {count + place + 1}: {fault}")
+        pending = lines.pop() if lines and not at_end and not pending.endswith("\n") else ""
+        count += len(lines)
+        yield lines
 
 
-def read_lines(path: Path) -> list[str]:
+def _fault(line: str, encoding: str) -> str | None:
+    if "\0" in line:
+        return (
+            f"not {encoding.upper()} text; save it as UTF-8, or name its encoding with --encoding, "
+            "such as cp1252 or utf-16"
+        )
+    if len(without_ending(line)) > MAX_LINE_LENGTH:
+        return f"longer than {MAX_LINE_LENGTH:,} characters; break it into several lines"
+    return None
+
+
+def without_ending(line: str) -> str:
+    return line.rstrip("\r\n")
+
+
+def file_lines(path: Path, encoding: str) -> Iterator[str]:
+    """A file's lines, with their endings."""
     with path.open("rb") as stream:
-        return list(decode_lines(stream, str(path)))
+        yield from chain.from_iterable(line_batches(stream, str(path), encoding))
+
+
+def read_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> list[str]:
+    return list(map(without_ending, file_lines(path, encoding)))
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
+    with path.open("w", encoding="utf-8", newline="\n") as stream:
+        stream.writelines(f"{line}\n" for line in lines)

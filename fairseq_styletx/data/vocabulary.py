@@ -1,14 +1,24 @@
-"""fairseq's dictionary, able to carry typed words that it does not know."""
+"""fairseq's dictionary, able to group tokens into words and to carry words it does not know."""
 
-import re
+import functools
 from collections.abc import Iterable, Sequence
 
+import regex
 from fairseq.data import Dictionary
 
-from fairseq_styletx.data.sentence import Sentence, Word, Words
+from fairseq_styletx.data import subwords
+from fairseq_styletx.data.segmentation import has_word
+from fairseq_styletx.data.sentence import Sentence, Word, WordIds, Words
+from fairseq_styletx.data.subwords import SPACE
+from fairseq_styletx.data.tokenizer import Cut, Tokenizer
 
 # Every fairseq dictionary starts with these symbols.
 BOS, PAD, EOS, UNK = range(4)
+# A word of more pieces is so rare that it is safer carried whole, as an unknown one.
+MOST_PIECES = 4
+# Tokens that running text writes against the word before: closing punctuation, and clitics.
+CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%…]+$")
+CLITIC = regex.compile(r"\w?'\w+$")
 
 
 class Vocabulary(Dictionary):
@@ -21,12 +31,16 @@ class Vocabulary(Dictionary):
     def __init__(self) -> None:
         super().__init__()
         self.size = len(self)
+        self.has_subwords = False
         self._unknown_words: list[str] = []
+        self._continues = functools.lru_cache(1 << 16)(self._are_one_word)
 
     @classmethod
     def load(cls, path: str) -> "Vocabulary":
         vocabulary = super().load(path)
         vocabulary.size = len(vocabulary)
+        spaced = sum(symbol.startswith(SPACE) for symbol in vocabulary.symbols)
+        vocabulary.has_subwords = SPACE in vocabulary.indices or spaced > vocabulary.size / 10
         return vocabulary
 
     def __getitem__(self, token: int) -> str:
@@ -34,41 +48,81 @@ class Vocabulary(Dictionary):
             return self.symbols[token]
         return self._unknown_words[token - self.size]
 
-    def parse(self, texts: Iterable[str]) -> list[Sentence]:
-        """Split typed texts into words at white space."""
+    def __contains__(self, symbol: object) -> bool:
+        return self.indices.get(symbol, UNK) > UNK
+
+    @functools.cached_property
+    def is_lower_case(self) -> bool:
+        return sum(symbol != symbol.lower() for symbol in self.symbols) < self.size / 100
+
+    def cut_tokenised(self, text: str) -> list[Cut]:
+        """Cut text whose tokens stand apart already, as the stock commands give it."""
+        cuts: list[Cut] = []
+        for match in regex.finditer(r"\S+", text):
+            if cuts and self.has_subwords and subwords.continues(cuts[-1].symbols[-1], match[0]):
+                cuts[-1] = Cut([*cuts[-1].symbols, match[0]], cuts[-1].start, match.end())
+            else:
+                cuts.append(Cut([match[0]], *match.span()))
+        return cuts
+
+    def parse(self, texts: Iterable[str], tokenizer: Tokenizer | None = None) -> list[Sentence]:
+        """Given a tokenizer, the texts are raw, and their unknown emoji and marks are no words."""
         unknown: dict[str, int] = {}
-
-        def token(text: str) -> int:
-            index = self.index(text)
-            if UNK < index < self.size:
-                return index
-            return unknown.setdefault(text, self.size + len(unknown))
-
-        sentences = [
-            Sentence(
-                text,
-                tuple(
-                    Word(m[0], m.start(), m.end(), (token(m[0]),))
-                    for m in re.finditer(r"\S+", text)
-                ),
-            )
-            for text in texts
-        ]
+        sentences = []
+        for text in texts:
+            words = []
+            for symbols, start, end in (tokenizer or self.cut_tokenised)(text):
+                ids = tuple(self.indices.get(symbol, UNK) for symbol in symbols)
+                if min(ids) <= UNK or len(ids) > MOST_PIECES:
+                    if tokenizer and not has_word(text[start:end]):
+                        continue
+                    ids = (unknown.setdefault("".join(symbols), self.size + len(unknown)),)
+                words.append(Word(text[start:end], start, end, ids))
+            sentences.append(Sentence(text, tuple(words)))
         self._unknown_words = list(unknown)
         return sentences
 
     def sentence(self, tokens: Sequence[int]) -> Sentence:
         """Token ids as the sentence that they spell."""
-        words, start = [], 0
-        for text, ids in zip(self.spell(tokens), self.group(tokens), strict=True):
-            words.append(Word(text, start, start + len(text), ids))
-            start += len(text) + 1
-        return Sentence(" ".join(word.text for word in words), tuple(words))
+        words, text = [], ""
+        for ids in self.group(tokens):
+            text += " " * bool(text and self.follows_space(ids))
+            spelling = self.spell(ids)
+            words.append(Word(spelling, len(text), len(text) + len(spelling), ids))
+            text += spelling
+        return Sentence(text, tuple(words))
 
     def group(self, tokens: Sequence[int]) -> Words:
         """Group token ids into words. A `<pad>` or `</s>` written in a corpus counts as unknown."""
-        return [(max(token, UNK),) for token in tokens]
+        if not self.has_subwords:
+            return [(token,) if token > UNK else (UNK,) for token in tokens]
+        words: Words = []
+        for token in tokens:
+            if words and token < self.size and self._continues(words[-1][-1], token):
+                words[-1] += (token,)
+            else:
+                words.append((max(token, UNK),))
+        return words
 
-    def spell(self, tokens: Sequence[int]) -> list[str]:
-        """The text of each word."""
-        return ["".join(self[token] for token in word) for word in self.group(tokens)]
+    def _are_one_word(self, left: int, right: int) -> bool:
+        known = UNK < left < self.size and right > UNK
+        return known and subwords.continues(self[left], self[right])
+
+    def hide_unknowns(self, words: Words) -> Words:
+        """The words as a model sees them."""
+        return [word if word[0] < self.size else (UNK,) for word in words]
+
+    def spell(self, word: WordIds) -> str:
+        text = "".join(self[token] for token in word)
+        return text.replace(SPACE, "") if self.has_subwords else text
+
+    def follows_space(self, word: WordIds) -> bool:
+        """Whether the corpus would put a space before the word."""
+        return not self.has_subwords or word[0] == UNK or self[word[0]].startswith(SPACE)
+
+    def running_text(self, token: int) -> str:
+        """A token as it stands within natural text, with the space before it if it has one."""
+        symbol = self[token]
+        if self.has_subwords:
+            return symbol.replace(SPACE, " ")
+        return symbol if CLOSING.match(symbol) or CLITIC.match(symbol) else f" {symbol}"

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
-from fairseq_styletx.data.folder import style_files
+from fairseq_styletx.data.cleaning import MIN_SENTENCES
+from fairseq_styletx.data.folder import style_files, training_files
+from fairseq_styletx.data.sentence import MAX_WORDS
 from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.errors import InputError
 
@@ -18,6 +20,7 @@ class Direction:
     source_path: Path
     sources: list[str]
     references: list[list[str]]
+    encoding: str
 
     @property
     def name(self) -> str:
@@ -25,7 +28,7 @@ class Direction:
 
     def read_aligned(self, path: Path) -> list[str]:
         """One line for each source. Spare blank lines at the end are ignored."""
-        lines = read_lines(path)
+        lines = read_lines(path, self.encoding)
         while len(lines) > len(self.sources) and not lines[-1].strip():
             lines.pop()
         if len(lines) != len(self.sources):
@@ -40,6 +43,20 @@ class Direction:
         if not path.is_file():
             raise InputError(f"{path} is missing; every system needs the same directions")
         return self.read_aligned(path)
+
+
+def read_training_sentences(folder: Path, encoding: str) -> dict[str, list[str]]:
+    """Each style's lines, whole and with their repeats, for the judges to learn from."""
+    sentences = {}
+    for style, path in training_files(folder).items():
+        lines = (line.split() for line in read_lines(path, encoding))
+        sentences[style] = [" ".join(words) for words in lines if 0 < len(words) <= MAX_WORDS]
+        if len(sentences[style]) < MIN_SENTENCES:
+            raise InputError(
+                f"{path} has {len(sentences[style])} sentences of 1 to {MAX_WORDS} words; "
+                f"give at least {MIN_SENTENCES}, one a line"
+            )
+    return sentences
 
 
 def choose_directions(
@@ -63,18 +80,20 @@ def choose_directions(
     return pairs
 
 
-def read_direction(data: Path, split: str, source: str, target: str, parallel: bool) -> Direction:
+def read_direction(
+    data: Path, split: str, source: str, target: str, parallel: bool, encoding: str
+) -> Direction:
     """References are `references/<source>-<target>.*` for test, or if parallel the target's."""
     files = style_files(data, split)
     for style in [source, target] if parallel else [source]:
         if style not in files:
             raise InputError(f"{data / f'{split}.{style}'} is missing; add it or change --split")
-    sources = read_lines(files[source])
+    sources = read_lines(files[source], encoding)
     while sources and not sources[-1].strip():
         sources.pop()
     if not sources:
         raise InputError(f"{files[source]} is empty; give the sentences that were rewritten")
-    direction = Direction(source, target, files[source], sources, [])
+    direction = Direction(source, target, files[source], sources, [], encoding)
     if parallel:
         paths = [files[target]]
     else:

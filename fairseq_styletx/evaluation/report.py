@@ -8,10 +8,14 @@ from pathlib import Path
 import sacrebleu
 from tabulate import tabulate
 
-from fairseq_styletx.data.folder import read_training_sentences
 from fairseq_styletx.data.styles import style_index
+from fairseq_styletx.data.text import DEFAULT_ENCODING
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.evaluation.inputs import choose_directions, read_direction
+from fairseq_styletx.evaluation.inputs import (
+    choose_directions,
+    read_direction,
+    read_training_sentences,
+)
 from fairseq_styletx.evaluation.metrics import RESAMPLES, Judges, Score, with_intervals
 
 # Raised whenever a judge, a metric or the JSON layout changes.
@@ -68,13 +72,14 @@ def evaluate(
     target: str | None = None,
     parallel: bool = False,
     tokenize: str = "none",
+    encoding: str = DEFAULT_ENCODING,
 ) -> Report:
-    training = read_training_sentences(data)
-    for style in filter(None, [source, target]):
-        style_index(list(training), style)
-    chosen = [choose_directions(list(training), system, source, target) for system in systems]
+    training = read_training_sentences(data, encoding)
+    styles = list(training)
+    source, target = (name and styles[style_index(styles, name)] for name in (source, target))
+    chosen = [choose_directions(styles, system, source, target) for system in systems]
     pairs = sorted({pair for pairs in chosen for pair in pairs})
-    directions = [read_direction(data, split, *pair, parallel) for pair in pairs]
+    directions = [read_direction(data, split, *pair, parallel, encoding) for pair in pairs]
     if lacking := [
         d.name for d in directions if not d.references and any(o.references for o in directions)
     ]:

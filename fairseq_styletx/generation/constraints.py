@@ -1,30 +1,38 @@
 """Words that a rewrite must leave as they are."""
 
-import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-# The start and end of a stretch of a sentence's words.
-Stretch = tuple[int, int]
+import regex
 
-_NUMBER_OR_ADDRESS = re.compile(r"\d|://|^www\.|@\w")
-_SENTENCE_END = re.compile(r"[.!?]\W*$")
+from fairseq_styletx.data.segmentation import UNSPACED, fold
+from fairseq_styletx.data.sentence import Sentence, Stretch, Words
+
+_NUMBER_OR_ADDRESS = regex.compile(r"\d|://|^www\.|@\w")
+_SENTENCE_END = regex.compile(r"[.!?]\W*$")
+# Tokenised text has a space before a clitic.
+_APOSTROPHE = regex.compile(r"(\w?)'")
+_LETTER = rf"(?![{UNSPACED}])\w"
 
 
-def _plain(word: str) -> str:
-    """The word without its case or the punctuation typed against it."""
-    return (re.sub(r"^\W+|\W+$", "", word) or word).casefold()
+def _pattern(phrase: str) -> str:
+    """Matches whole words, whatever the spacing or the punctuation between them."""
+    parts = [regex.sub(r"^\W+|\W+$", "", word) or word for word in fold(phrase).split()]
+    body = r"\W*".join(_APOSTROPHE.sub(r" ?\1 ?['\u2019]", regex.escape(part)) for part in parts)
+    return rf"(?i)(?:(?<!{_LETTER})|(?!{_LETTER})){body}(?:(?!{_LETTER})|(?<!{_LETTER}))"
 
 
-def find_phrases(words: Sequence[str], phrases: Sequence[str]) -> list[Stretch]:
-    plain = [_plain(word) for word in words] if phrases else []
-    wanted = [[_plain(word) for word in phrase.split()] for phrase in phrases]
-    return [
-        (start, start + len(phrase))
-        for phrase in wanted
-        for start in range(len(plain))
-        if phrase and plain[start : start + len(phrase)] == phrase
-    ]
+def find_phrases(sentence: Sentence, phrases: Sequence[str]) -> list[Stretch]:
+    stretches = []
+    for phrase in filter(str.strip, phrases):
+        for match in regex.finditer(_pattern(phrase), sentence.text, overlapped=True):
+            places = [
+                place
+                for place, word in enumerate(sentence.words)
+                if word.start < match.end() and match.start() < word.end
+            ]
+            stretches += [(places[0], places[-1] + 1)] if places else []
+    return stretches
 
 
 def find_facts(words: Sequence[str]) -> list[int]:
@@ -35,18 +43,18 @@ def find_facts(words: Sequence[str]) -> list[int]:
         if _NUMBER_OR_ADDRESS.search(word)
         or (
             place
-            and word[0].isupper()
-            and not word.isupper()
+            and word[:1].isupper()
+            and not word.partition("'")[0].isupper()
             and not _SENTENCE_END.search(words[place - 1])
         )
     ]
 
 
-def undo_edits(source: Sequence[int], output: Sequence[int], kept: Sequence[Stretch]) -> list[int]:
+def undo_edits(source: Words, output: Words, kept: Sequence[Stretch]) -> Words:
     """`output` without the edits that touch a kept stretch of `source` or add words inside one."""
     if not kept:
-        return list(output)
-    result: list[int] = []
+        return output
+    result: Words = []
     opcodes = SequenceMatcher(None, source, output, autojunk=False).get_opcodes()
     for _, start, end, new_start, new_end in opcodes:
         edits = [(start, end, output[new_start:new_end])]
@@ -57,4 +65,4 @@ def undo_edits(source: Sequence[int], output: Sequence[int], kept: Sequence[Stre
         for first, last, words in edits:
             touches = any(first < kept_end and kept_start < last for kept_start, kept_end in kept)
             result += source[first:last] if touches else words
-    return result
+    return result or source

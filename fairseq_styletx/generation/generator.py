@@ -1,5 +1,6 @@
 """Searching for and scoring rewrites of token ids, in batches of like length."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from fairseq_styletx.generation.unknowns import hide_unknowns, restore_unknowns
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.shortlist import Shortlist
 
-HYPOTHESES_PER_BATCH = 512
+HYPOTHESES_PER_BATCH = 1024
 FORCED_PER_BATCH = 128
 
 Sentences = Sequence[Sequence[int]]
@@ -24,6 +25,7 @@ class Generator:
     model: Rewriter
     beam: int = 1
     shortlist_size: int = 0
+    margin: float = math.inf
 
     def rewrite(
         self, sources: Sentences, styles: Sequence[int], penalties: Sequence[np.ndarray] = ()
@@ -44,7 +46,7 @@ class Generator:
                     ]
                     costs = torch.from_numpy(np.array(rows, np.float32)).to(source.device)
                 found = beam_search(
-                    self.model, source, style, self.beam, self.shortlist_size, costs
+                    self.model, source, style, self.beam, self.shortlist_size, costs, self.margin
                 )
                 for index, hypotheses in zip(indices, found, strict=True):
                     results[index] = [
@@ -58,12 +60,11 @@ class Generator:
     ) -> list[tuple[Hypothesis, list[float] | None]]:
         """Score given outputs as search would, with each token's relevance if the model has any."""
         results = {}
+        common = self.model.likely_tokens(self.shortlist_size)
         with self.model.evaluating():
             for indices, source, style in self._batches(sources, styles, FORCED_PER_BATCH):
                 target = self._pad([outputs[index] for index in indices])
-                shortlist = Shortlist.for_sources(
-                    self.model.vocabulary_size, self.shortlist_size, torch.cat([source, target], 1)
-                )
+                shortlist = Shortlist.for_sources(common, torch.cat([source, target], 1))
                 decoded = self.model(source, shift_right(target), style, shortlist=shortlist)
                 log_probs = shortlist.pick(decoded.log_probs, target).tolist()
                 relevance = None if decoded.relevance is None else decoded.relevance.tolist()

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_styletx.data.sentence import MAX_WORDS, Words
+from fairseq_styletx.data.segmentation import has_word
+from fairseq_styletx.data.sentence import MAX_WORDS, Sentence, Stretch, Words, token_ids
 from fairseq_styletx.data.vocabulary import Vocabulary
-from fairseq_styletx.generation.constraints import Stretch, find_facts, find_phrases, undo_edits
+from fairseq_styletx.generation.constraints import find_facts, find_phrases, undo_edits
 from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.generation.results import Status
 from fairseq_styletx.generation.search import Hypothesis
-from fairseq_styletx.generation.unknowns import hide_unknowns
 from fairseq_styletx.scoring.candidates import Attempt, Scorer
 from fairseq_styletx.scoring.opposition import Opposition
-
-# "skipped" is an empty or overlong sentence, or any at strength 0.
-Status = Literal["rewritten", "already_in_style", "not_moved", "skipped"]
-
 
 # Stands for the sources' style when all that is known is that they are not in the target's.
 NOT_THE_TARGET = -1
@@ -35,6 +32,19 @@ class Outcome(NamedTuple):
     status: Status
 
 
+class Request(NamedTuple):
+    """`opposition` is how far each word speaks against `style`, from 0 to 1."""
+
+    words: Words
+    style: int
+    opposition: np.ndarray
+    kept: list[Stretch]
+
+    @property
+    def tokens(self) -> list[int]:
+        return token_ids(self.words)
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """Without a scorer the model's own order stands. Without `opposition` no style is checked."""
@@ -49,17 +59,17 @@ class Pipeline:
     steering: float = 0.0
 
     def run(
-        self, sources: Sequence[list[int]], styles: Sequence[int], own_style: int | None = None
+        self, sentences: Sequence[Sentence], styles: Sequence[int], own_style: int | None = None
     ) -> list[Outcome]:
-        """Rewrite each source into its entry of `styles`. `own_style` is detected if not given."""
+        """Rewrite each sentence into its entry of `styles`. `own_style` is detected if None."""
         statuses: dict[int, Status] = {
             index: "skipped"
-            for index, source in enumerate(sources)
-            if not (self.enabled and 0 < len(source) <= MAX_WORDS)
+            for index, sentence in enumerate(sentences)
+            if not (self.enabled and has_word(sentence.text) and len(sentence.words) <= MAX_WORDS)
         }
-        usable = [index for index in range(len(sources)) if index not in statuses]
+        usable = [index for index in range(len(sentences)) if index not in statuses]
         found = (
-            self._styles([sources[i] for i in usable])
+            self._styles([sentences[index].ids for index in usable])
             if own_style is None
             else [own_style] * len(usable)
         )
@@ -67,59 +77,93 @@ class Pipeline:
             i: "already_in_style" for i, s in zip(usable, found, strict=True) if s == styles[i]
         }
         todo = [index for index in usable if index not in statuses]
-        rankings = self._rank([sources[i] for i in todo], [styles[i] for i in todo])
+        requests = self._requests([sentences[i] for i in todo], [styles[i] for i in todo])
+        rankings = self.rank(requests)
         reached = self._styles([ranking[0].hypothesis.tokens for ranking in rankings])
 
         outcomes = {
-            index: Outcome([Ranked(Hypothesis.certain(sources[index]), 0.0)], status)
+            index: Outcome([Ranked(Hypothesis.certain(sentences[index].ids), 0.0)], status)
             for index, status in statuses.items()
         }
-        for index, ranking, style in zip(todo, rankings, reached, strict=True):
-            moved = ranking[0].hypothesis.tokens != sources[index] and style in (
-                None,
-                styles[index],
-            )
+        for index, request, ranking, style in zip(todo, requests, rankings, reached, strict=True):
+            changed = ranking[0].hypothesis.tokens != request.tokens
+            moved = changed and style in (None, request.style)
             outcomes[index] = Outcome(ranking, "rewritten" if moved else "not_moved")
-        return [outcomes[index] for index in range(len(sources))]
+        return [outcomes[index] for index in range(len(sentences))]
 
-    def _styles(self, sentences: list[list[int]]) -> list[int | None]:
+    def style_probabilities(self, sentences: Sequence[Sequence[int]]) -> np.ndarray | None:
+        """The classifier's (sentences, styles) verdicts, if there is a classifier."""
         if self.opposition is None:
-            return [None] * len(sentences)
-        known = [hide_unknowns(tokens, self.vocabulary.size) for tokens in sentences]
-        return self.opposition.classifier.log_probs(known).argmax(1).tolist()
+            return None
+        known = [token_ids(self.seen_words(tokens)) for tokens in sentences]
+        return self.opposition.classifier.log_probs(known).exp().numpy()
 
-    def _words(self, tokens: list[int]) -> Words:
-        return self.vocabulary.group(hide_unknowns(tokens, self.vocabulary.size))
+    def seen_words(self, tokens: Sequence[int]) -> Words:
+        return self.vocabulary.hide_unknowns(self.vocabulary.group(tokens))
 
-    def _opposition(self, sources: list[list[int]], styles: list[int]) -> list[np.ndarray]:
-        """How far each word speaks against the target style, from 0 to 1. Unknown words do not."""
-        if self.opposition is None:
-            return [np.zeros(len(source)) for source in sources]
-        opposed = self.opposition(list(map(self._words, sources)), styles)
+    def rank(self, requests: Sequence[Request]) -> list[list[Ranked]]:
+        candidates = self._candidates(requests)
+        scores = np.array([h.log_prob for hypotheses in candidates for h in hypotheses])
+        if self.scorer:
+            scores += self.scorer(self.attempts(requests, candidates))
+        return sorted_by(candidates, scores)
+
+    def attempts(
+        self, requests: Sequence[Request], candidates: Sequence[Sequence[Hypothesis]]
+    ) -> list[Attempt]:
+        sources = [self.vocabulary.hide_unknowns(request.words) for request in requests]
         return [
-            words * (np.array(source) < self.vocabulary.size)
-            for words, source in zip(opposed, sources, strict=True)
+            Attempt(source, self.seen_words(hypothesis.tokens), request.style)
+            for source, request, hypotheses in zip(sources, requests, candidates, strict=True)
+            for hypothesis in hypotheses
         ]
 
-    def _kept(self, source: list[int], opposition: np.ndarray) -> list[Stretch]:
-        words = self.vocabulary.spell(source)
-        facts = [(place, place + 1) for place in find_facts(words) if opposition[place] < 0.5]
-        return find_phrases(words, self.keep) + facts
+    def allowed(self, request: Request, tokens: list[int]) -> tuple[int, ...]:
+        """The rewrite with any edit to a kept word undone."""
+        if not request.kept:
+            return tuple(tokens)
+        words = undo_edits(request.words, self.vocabulary.group(tokens), request.kept)
+        return tuple(token_ids(words))
 
-    def _candidates(self, sources: list[list[int]], styles: list[int]) -> list[list[Hypothesis]]:
+    def _styles(self, sentences: list[list[int]]) -> list[int | None]:
+        verdicts = self.style_probabilities(sentences)
+        return [None] * len(sentences) if verdicts is None else verdicts.argmax(1).tolist()
+
+    def _requests(self, sentences: list[Sentence], styles: list[int]) -> list[Request]:
+        sources = [sentence.word_ids for sentence in sentences]
+        opposed = [np.zeros(len(words)) for words in sources]
+        if self.opposition:
+            opposed = self.opposition(list(map(self.vocabulary.hide_unknowns, sources)), styles)
+        requests = []
+        for sentence, words, style, values in zip(sentences, sources, styles, opposed, strict=True):
+            values = values * [word[0] < self.vocabulary.size for word in words]
+            facts = find_facts([word.text for word in sentence.words])
+            kept = [(place, place + 1) for place in facts if values[place] < 0.5]
+            requests.append(Request(words, style, values, kept + find_phrases(sentence, self.keep)))
+        return requests
+
+    def _penalties(self, request: Request) -> np.ndarray:
+        """A word's penalty falls on its rarest token, since other words share the rest."""
+        return self.steering * np.array(
+            [
+                value * (token == max(word))
+                for word, value in zip(request.words, request.opposition.tolist(), strict=True)
+                for token in word
+            ]
+        )
+
+    def _candidates(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """The beam's rewrites that keep what they must. Reranking may also choose the source."""
-        opposition = self._opposition(sources, styles)
-        penalties = [self.steering * words for words in opposition]
+        sources, styles = [r.tokens for r in requests], [r.style for r in requests]
+        beams = self.generator.rewrite(sources, styles, list(map(self._penalties, requests)))
         candidates, unscored = [], []
-        for index, beam in enumerate(self.generator.rewrite(sources, styles, penalties)):
-            source, kept = sources[index], self._kept(sources[index], opposition[index])
-            outputs = [undo_edits(source, h.tokens, kept) for h in beam] + [source] * bool(
-                self.scorer
-            )
+        for index, (request, beam) in enumerate(zip(requests, beams, strict=True)):
+            outputs = dict.fromkeys(self.allowed(request, h.tokens) for h in beam)
+            if self.scorer:
+                outputs[tuple(sources[index])] = None
             found = {tuple(h.tokens): h for h in beam}
-            distinct = dict.fromkeys(map(tuple, outputs))
-            candidates.append([found[tokens] for tokens in distinct if tokens in found])
-            unscored += [(index, list(tokens)) for tokens in distinct if tokens not in found]
+            candidates.append([found[tokens] for tokens in outputs if tokens in found])
+            unscored += [(index, list(tokens)) for tokens in outputs if tokens not in found]
         forced = self.generator.force(
             [sources[index] for index, _ in unscored],
             [output for _, output in unscored],
@@ -129,21 +173,11 @@ class Pipeline:
             candidates[index].append(hypothesis)
         return candidates
 
-    def _rank(self, sources: list[list[int]], styles: list[int]) -> list[list[Ranked]]:
-        candidates = self._candidates(sources, styles)
-        scores = np.array([h.log_prob for hypotheses in candidates for h in hypotheses])
-        if self.scorer:
-            scores += self.scorer(
-                [
-                    Attempt(source, self._words(h.tokens), style)
-                    for source, style, hypotheses in zip(
-                        map(self._words, sources), styles, candidates, strict=True
-                    )
-                    for h in hypotheses
-                ]
-            )
-        remaining = iter(scores.tolist())
-        return [
-            sorted((Ranked(h, next(remaining)) for h in hypotheses), key=lambda r: -r.score)
-            for hypotheses in candidates
-        ]
+
+def sorted_by(candidates: Sequence[Sequence[Hypothesis]], scores: np.ndarray) -> list[list[Ranked]]:
+    """Rank each sentence's candidates. `scores` has all of theirs in a row."""
+    remaining = iter(scores.tolist())
+    return [
+        sorted((Ranked(h, next(remaining)) for h in hypotheses), key=lambda r: -r.score)
+        for hypotheses in candidates
+    ]

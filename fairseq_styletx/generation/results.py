@@ -1,76 +1,88 @@
-"""What a user is told about each sentence."""
+"""What a user is told about each text."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args
 
-from fairseq_styletx.data.sentence import MAX_WORDS, Sentence
-from fairseq_styletx.generation.pipeline import Outcome, Pipeline, Status
+from fairseq_styletx.data.edits import Edit, apply_edits
+from fairseq_styletx.pages import render
 
-logger = logging.getLogger(__name__)
+# A text has the first of these that any of its sentences has.
+# "skipped" is an empty or overlong sentence, or any at strength 0.
+Status = Literal["rewritten", "not_moved", "already_in_style", "skipped"]
+
+
+def to_json(fields: dict[str, Any]) -> str:
+    """One line, also to readers that break lines at Unicode's other separators."""
+    escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    return json.dumps(fields, ensure_ascii=False).translate(escapes)
 
 
 @dataclass(frozen=True)
 class Rewrite:
-    """`relevance` is the model's prediction for each word, if it makes one and was asked."""
+    """`probability` is the classifier's, of the target style. The edits count from the sentence.
+
+    `relevance` is the model's prediction for each word, if it makes one and was asked.
+    """
 
     text: str
     score: float
+    probability: float | None
+    edits: list[Edit]
     relevance: list[float] | None = None
 
 
 @dataclass(frozen=True)
-class Result:
+class SentenceResult:
+    """A sentence that begins at `start` in its text, and seems to the classifier to be `style`."""
+
     source: str
+    start: int
+    style: str | None
     status: Status
     rewrites: list[Rewrite]
 
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None})
+
+
+class Result(str):
+    """The rewritten text, as a string that also knows how it came about."""
+
+    source: str
+    sentences: list[SentenceResult]
+    edits: list[Edit]
+
+    @classmethod
+    def of(cls, source: str, sentences: Sequence[SentenceResult]) -> "Result":
+        edits = [edit.shifted(s.start) for s in sentences for edit in s.rewrites[0].edits]
+        result = cls(apply_edits(source, edits))
+        result.source, result.sentences, result.edits = source, list(sentences), edits
+        return result
+
     @property
     def text(self) -> str:
-        return self.rewrites[0].text
+        return str(self)
 
-    def as_json(self, **extra: object) -> str:
-        fields = asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None})
-        return json.dumps({**extra, **fields}, ensure_ascii=False)
+    @property
+    def status(self) -> Status:
+        found = {sentence.status for sentence in self.sentences}
+        return next((status for status in get_args(Status) if status in found), "skipped")
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "text": self.text,
+            "status": self.status,
+            "edits": list(map(asdict, self.edits)),
+            "sentences": [sentence.as_dict() for sentence in self.sentences],
+        }
+
+    def _repr_html_(self) -> str:
+        return render("rewrites.html", results=[self])
 
 
-def describe(
-    pipeline: Pipeline,
-    sentences: Sequence[Sentence],
-    outcomes: Sequence[Outcome],
-    style: int,
-    nbest: int,
-    with_relevance: bool,
-) -> list[Result]:
-    relevance: dict[tuple[int, int], list[float]] = {}
-    if with_relevance and pipeline.generator.model.predicts_relevance:
-        shown = [
-            (index, rank)
-            for index, outcome in enumerate(outcomes)
-            for rank in range(min(nbest, len(outcome.ranking)))
-            if 0 < len(sentences[index].words) <= MAX_WORDS
-        ]
-        forced = pipeline.generator.force(
-            [sentences[index].ids for index, _ in shown],
-            [outcomes[index].ranking[rank].hypothesis.tokens for index, rank in shown],
-            [style] * len(shown),
-        )
-        for key, (_, values) in zip(shown, forced, strict=True):
-            if values is not None:
-                relevance[key] = [round(value, 3) for value in values]
-
-    results = []
-    for index, (sentence, outcome) in enumerate(zip(sentences, outcomes, strict=True)):
-        if (length := len(sentence.words)) > MAX_WORDS:
-            logger.warning(f"a line of {length} words was left unchanged; the limit is {MAX_WORDS}")
-        rewrites = [
-            Rewrite(
-                sentence.rewritten(pipeline.vocabulary.spell(hypothesis.tokens)),
-                round(score, 3),
-                relevance.get((index, rank)),
-            )
-            for rank, (hypothesis, score) in enumerate(outcome.ranking[:nbest])
-        ]
-        results.append(Result(sentence.text, outcome.status, rewrites))
-    return results
+class Results(list[Result]):
+    def _repr_html_(self) -> str:
+        return render("rewrites.html", results=self)

@@ -11,8 +11,8 @@ import torch
 from fairseq_styletx.data.datasets import Batch, unpad_sentences
 from fairseq_styletx.data.sentence import Sentence
 from fairseq_styletx.data.vocabulary import EOS
-from fairseq_styletx.generation.pipeline import Pipeline
-from fairseq_styletx.generation.results import Result, describe
+from fairseq_styletx.generation.results import SentenceResult, to_json
+from fairseq_styletx.generation.texts import TextRewriter
 
 
 @dataclass
@@ -36,10 +36,7 @@ class TypedLines:
 
 @dataclass(frozen=True)
 class StockGenerator:
-    pipeline: Pipeline
-    target_style: int
-    own_style: int | None
-    nbest: int
+    rewriter: TextRewriter
     typed_lines: TypedLines
     print_relevance: bool
     details: Path | None
@@ -50,12 +47,9 @@ class StockGenerator:
     ) -> list[list[dict[str, Any]]]:
         sources = unpad_sentences(sample["net_input"]["src_tokens"])
         ids = sample["id"].tolist() if "id" in sample else map(self.typed_lines.take, sources)
-        outcomes = self.pipeline.run(sources, [self.target_style] * len(sources), self.own_style)
-        sentences = list(map(self.pipeline.vocabulary.sentence, sources))
-        with_relevance = self.print_relevance or self.details is not None
-        results = describe(
-            self.pipeline, sentences, outcomes, self.target_style, self.nbest, with_relevance
-        )
+        sentences = list(map(self.rewriter.pipeline.vocabulary.sentence, sources))
+        outcomes = self.rewriter.run(sentences)
+        results = self.rewriter.describe(sentences, outcomes, [0] * len(sentences))
         for number, result in zip(ids, results, strict=True):
             self._report(number, result)
         return [
@@ -71,7 +65,7 @@ class StockGenerator:
             for outcome in outcomes
         ]
 
-    def _report(self, number: int, result: Result) -> None:
+    def _report(self, number: int, result: SentenceResult) -> None:
         """fairseq prints fixed fields, so the rest goes on lines of our own or into a file."""
         if result.status == "not_moved":
             print(f"F-{number}\tnot_moved")
@@ -82,4 +76,4 @@ class StockGenerator:
                 )
         if self.details:
             with self.details.open("a", encoding="utf-8") as stream:
-                print(result.as_json(id=number), file=stream)
+                print(to_json({"id": number, **result.as_dict()}), file=stream)

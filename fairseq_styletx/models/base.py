@@ -14,13 +14,24 @@ from torch import Tensor
 
 import fairseq_styletx.compat  # noqa: F401  (lets torch load fairseq's checkpoints)
 from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.errors import InputError
 
 FORMAT_VERSION = 1
 
 
+def autocast(precision: object, device: torch.device) -> torch.autocast:
+    """Mixed precision if asked for, or if it is `auto` on a GPU that is built for it."""
+    suits = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    enabled = str(precision) == "mixed" or (str(precision) == "auto" and suits)
+    return torch.autocast(device.type, torch.bfloat16, enabled)
+
+
 class StyleModel(BaseFairseqModel):
     """A model that refuses weights trained on another dictionary or set of styles."""
+
+    # Helpers stay in full precision, since a few of their hundredths can decide a ranking.
+    precision: object = "full"
 
     def __init__(self, cfg: FairseqDataclass, corpus: Corpus) -> None:
         super().__init__()
@@ -37,6 +48,11 @@ class StyleModel(BaseFairseqModel):
     @property
     def device(self) -> torch.device:
         return self.fingerprint.device
+
+    def likely_tokens(self, count: int) -> Tensor:
+        """The tokens most worth a place on a shortlist, the special ones among them (0: all)."""
+        size = self.vocabulary_size
+        return torch.arange(min(max(count, UNK + 1), size) if count else size, device=self.device)
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         if "format_version" not in state_dict:
@@ -57,7 +73,7 @@ class StyleModel(BaseFairseqModel):
         was_training = self.training
         self.eval()
         try:
-            with torch.no_grad():
+            with torch.no_grad(), autocast(self.precision, self.device):
                 yield
         finally:
             self.train(was_training)

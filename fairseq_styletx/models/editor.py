@@ -1,6 +1,7 @@
 """A small rewriter that copies by default and writes where it expects a style word."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.models import layers
 from fairseq_styletx.models.rewriter import Decoded, Memory, Rewriter, State
 from fairseq_styletx.models.shortlist import Shortlist
@@ -41,6 +43,7 @@ class Editor(Rewriter):
     """
 
     predicts_relevance = True
+    written: Tensor
 
     def __init__(self, cfg: EditorConfig, corpus: Corpus) -> None:
         super().__init__(cfg, corpus)
@@ -58,6 +61,26 @@ class Editor(Rewriter):
         self.output = nn.Linear(hidden, embed)
         self.output_bias = nn.Parameter(torch.zeros(self.vocabulary_size))
         self.copy_gate = None if cfg.no_copy else nn.Linear(hidden, 1)
+        # How often training has asked for each token where it could not be copied.
+        self.register_buffer("written", torch.zeros(self.vocabulary_size, dtype=torch.long))
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        super().upgrade_state_dict_named(state_dict, name)
+        state_dict.setdefault("written", torch.zeros_like(self.written))
+
+    def likely_tokens(self, count: int) -> Tensor:
+        """Those written most, since the pointer brings the rest. Ties go to the commonest."""
+        special, others = super().likely_tokens(count).tensor_split([UNK + 1])
+        order = self.written[UNK + 1 :].argsort(descending=True, stable=True)
+        return torch.cat([special, order[: len(others)] + UNK + 1])
+
+    def forward(
+        self, src_tokens: Tensor, prev_output_tokens: Tensor, *args: Any, **kw: Any
+    ) -> Decoded:
+        if self.training:
+            is_new = (prev_output_tokens.unsqueeze(2) != src_tokens.unsqueeze(1)).all(2)
+            self.written.index_add_(0, prev_output_tokens.flatten(), is_new.flatten().long())
+        return super().forward(src_tokens, prev_output_tokens, *args, **kw)
 
     def embed(self, tokens: Tensor, places: Tensor, styles: Tensor) -> Tensor:
         dim = self.embed_tokens.embedding_dim
@@ -95,5 +118,5 @@ class Editor(Rewriter):
         # A second look at the source, which can skip a word that the first look rejected.
         pointer = layers.dot_attention(revised, memory).float()
         columns = shortlist.columns(memory.tokens).unsqueeze(1).expand_as(pointer)
-        probs = (logits.softmax(-1) * (1 - copying)).scatter_add(2, columns, pointer * copying)
-        return Decoded((probs + LEAST_PROBABILITY).log(), state, relevance)
+        probs = (logits.softmax(-1) * (1 - copying)).scatter_add_(2, columns, pointer * copying)
+        return Decoded(probs.add_(LEAST_PROBABILITY).log(), state, relevance)

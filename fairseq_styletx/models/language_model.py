@@ -78,7 +78,7 @@ class LanguageModel(StyleModel):
             for batch in length_sorted_batches(list(map(len, sentences)), SCORING_BATCH):
                 tokens = pad_sentences([sentences[index] for index in batch], self.device)
                 batch_styles = torch.tensor([styles[index] for index in batch], device=self.device)
-                shortlist = Shortlist.for_sources(self.vocabulary_size, shortlist_size, tokens)
+                shortlist = Shortlist.for_sources(self.likely_tokens(shortlist_size), tokens)
                 picked = [shortlist.pick(p, tokens) for p in self(tokens, batch_styles, shortlist)]
                 result[batch] = torch.stack(picked).sum(2).mean(0).cpu()
         return result

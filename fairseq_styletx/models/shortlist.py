@@ -42,12 +42,11 @@ class Shortlist(NamedTuple):
         return cls(ids, (~certain[ids] * weight).view(1, 1, -1))
 
     @classmethod
-    def for_sources(cls, vocabulary_size: int, size: int, source: Tensor) -> "Shortlist":
-        """For search: the `size` commonest tokens (0: all), and each sentence's own."""
-        common = torch.arange(min(size or vocabulary_size, vocabulary_size), device=source.device)
+    def for_sources(cls, common: Tensor, source: Tensor) -> "Shortlist":
+        """For search: the `common` tokens, and each sentence's own."""
         ids = torch.cat([common, source.flatten()]).unique()
-        bias = torch.zeros(len(source), len(ids), device=source.device)
-        bias[:, len(common) :] = -math.inf
+        bias = torch.full((len(source), len(ids)), -math.inf, device=source.device)
+        bias.index_fill_(1, torch.searchsorted(ids, common), 0.0)
         bias.scatter_(1, torch.searchsorted(ids, source.contiguous()), 0.0)
         return cls(ids, bias.unsqueeze(1))
 

@@ -1,35 +1,44 @@
 """The stages that every recipe starts with, and the sizing of its schedules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
-from fairseq_styletx.data.folder import TextCorpus
+from fairseq_styletx.data.cleaning import TextCorpus, sample
+from fairseq_styletx.data.segmentation import rough_words
+from fairseq_styletx.data.source import Source
 from fairseq_styletx.recipes.stage import (
     BIN,
     CLASSIFIER,
     COMMAND_START_SECONDS,
+    Hardware,
     Schedule,
     Stage,
     training_stage,
 )
 
-LARGE_CORPUS = 160_000
+# In words.
+SMALL_CORPUS, LARGE_CORPUS = 1_200_000, 1_600_000
 # The share of a time limit that one round may take.
 LONGEST_ROUND = 0.07
 SAMPLED_WORDS = 800
 SHORTLIST_SIZE = 1500
 REWRITER_BATCH = 64
+# Between dialects the editor knows what to change, and pressing it further only loses content.
+DIALECT_WEIGHTS = {"rerank_style": 8.0, "rerank_leftover": 1.0}
 
 
 @dataclass(frozen=True)
 class Job:
     """What a recipe is asked to do."""
 
-    data: Path
+    source: Source
     corpus: TextCorpus
     seed: int
     minutes: float | None
+    # What tells the styles apart: wording, meaning, or auto to find out.
+    differ_by: str = "auto"
+    hardware: Hardware = field(default_factory=Hardware)
+    teacher: str | None = None
 
     @cached_property
     def sentences(self) -> int:
@@ -37,15 +46,33 @@ class Job:
 
     @cached_property
     def words(self) -> int:
-        return sum(sentence.count(" ") + 1 for sentence in self.corpus.sentences)
+        lines = self.corpus.sentences[:: max(1, self.sentences // 10_000)]
+        return sum(len(rough_words(line)) for line in lines) * self.sentences // len(lines)
+
+    @cached_property
+    def are_dialects(self) -> bool:
+        if self.differ_by != "auto":
+            return self.differ_by == "wording"
+        from fairseq_styletx.scoring import counterparts  # Slow to import.
+
+        drawn = sample(self.corpus.train, counterparts.MOST_SENTENCES).values()
+        words = [list(map(rough_words, lines)) for lines in drawn]
+        return counterparts.are_dialects(counterparts.find_counterparts(words, str))
+
+    @property
+    def transfer_options(self) -> dict[str, float]:
+        """How the finished run rewrites."""
+        return {"shortlist_size": SHORTLIST_SIZE, **(DIALECT_WEIGHTS if self.are_dialects else {})}
 
     def batch_size(self, largest: int) -> int:
         """Smaller for a small corpus, which would otherwise get too few updates."""
-        return min(largest, max(8, self.sentences // 100))
+        return min(largest * self.hardware.batch_factor, max(8, self.sentences // 100))
 
     def schedule(self, passes: float, words_per_second: float, batch_size: int) -> Schedule:
         """Whole passes over the corpus: `passes` of a large one, and up to five of a small one."""
-        epochs = min(max(round(passes * LARGE_CORPUS / self.sentences), 1), 5)
+        passes *= self.hardware.batch_factor
+        wanted = min(passes * LARGE_CORPUS / self.words, max(passes, SMALL_CORPUS / self.words))
+        epochs = min(max(round(wanted), 1), 5)
         seconds = epochs * self.words / words_per_second
         return Schedule(epochs, self.sentences, self.batch_size(batch_size), seconds)
 
@@ -57,16 +84,17 @@ class Job:
         words_per_second: float,
         pairs_per_sentence: float = 1,
     ) -> Schedule:
-        """`passes` over the corpus but at most `most` sentences, in rounds of about `round_size`.
+        """`passes` over the corpus but at most `most` words, in rounds of about `round_size`.
 
         A time limit shrinks the rounds, since one cannot be cut short while its pairs are made.
         """
+        most, round_size = (n * self.hardware.batch_factor for n in (most, round_size))
         speed = words_per_second * self.sentences / self.words
         if self.minutes:
             round_size = min(round_size, round(LONGEST_ROUND * 60 * self.minutes * speed))
         sizes = [len(sentences) for sentences in self.corpus.train.values()]
         round_size = len(sizes) * max(1, min(round_size // len(sizes), *sizes))
-        epochs = max(1, round(min(passes * self.sentences, most) / round_size))
+        epochs = max(1, round(min(passes, most / self.words) * self.sentences / round_size))
         seconds = epochs * round_size / speed
         return Schedule(
             epochs, round_size, self.batch_size(REWRITER_BATCH), seconds, pairs_per_sentence
@@ -75,18 +103,22 @@ class Job:
 
 def binarizing_stages(job: Job) -> list[Stage]:
     # Rare words become unknown and are copied, which beats learning to spell them.
-    threshold = min(max(job.words // 150_000, 3), 10)
+    threshold = 0 if job.corpus.uses_subwords else min(max(job.words // 150_000, 3), 10)
     preprocess = ["fairseq-preprocess", "--only-source", "--destdir", BIN]
     dictionary = f"--dict-only --trainpref corpus/all --thresholdsrc {threshold} --padding-factor 1"
     binarize = f"--trainpref corpus/train --validpref corpus/valid --srcdict {BIN}/dict.txt"
     seconds = COMMAND_START_SECONDS + job.words / 500_000
+    prepare = ["styletx", "prepare", *job.source.arguments, "--out", "corpus"]
+    # Case says little about meaning, and rewriting restores it from the typed text.
+    if job.corpus.uses_subwords and not job.are_dialects:
+        prepare.append("--lower-case")
     return [
-        Stage("corpus", ["styletx", "prepare", str(job.data.resolve()), "--out", "corpus"], 1),
+        Stage("corpus", prepare, 1 + job.words / 300_000),
         Stage("dictionary", preprocess + dictionary.split(), seconds, stale=(f"{BIN}/dict.txt",)),
         *(
             Stage(
                 f"binarize_{style}",
-                [*preprocess, "--source-lang", style, *binarize.split()],
+                [*preprocess, f"--source-lang={style}", *binarize.split()],
                 seconds,
             )
             for style in job.corpus.styles
@@ -96,7 +128,11 @@ def binarizing_stages(job: Job) -> list[Stage]:
 
 def classifier_stage(job: Job, flags: str = "--lr 3e-3") -> Stage:
     task = "--task style_classification --arch text_cnn --criterion style_classification"
-    return training_stage("classifier", f"{task} {flags}", job.schedule(2, 50_000, 128), job.seed)
+    stage = training_stage(
+        "classifier", f"{task} {flags}", job.schedule(2, 25_000, 128), job.seed, job.hardware
+    )
+    # Every later stage relies on it, so a time limit shortens it least.
+    return replace(stage, priority=2)
 
 
 def language_model_stage(job: Job, flags: str, passes: int, words_per_second: float) -> Stage:
@@ -105,7 +141,7 @@ def language_model_stage(job: Job, flags: str, passes: int, words_per_second: fl
         --sampled-words {SAMPLED_WORDS} {flags}
     """
     schedule = job.schedule(passes, words_per_second, 96)
-    return training_stage("language_model", flags, schedule, job.seed)
+    return training_stage("language_model", flags, schedule, job.seed, job.hardware)
 
 
 def rewriter_stage(job: Job, name: str, flags: str, schedule: Schedule) -> Stage:
@@ -114,4 +150,4 @@ def rewriter_stage(job: Job, name: str, flags: str, schedule: Schedule) -> Stage
         --sampled-words {SAMPLED_WORDS} --shortlist-size {SHORTLIST_SIZE}
         --best-checkpoint-metric self_g2 --maximize-best-checkpoint-metric
     """
-    return training_stage(name, flags, schedule, job.seed)
+    return training_stage(name, flags, schedule, job.seed, job.hardware)

@@ -14,22 +14,38 @@ SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weigh
 TRAINING_WEIGHTS = "--rerank-style 12 --rerank-edits 3 --rerank-content 1.2 --rerank-fluency 0.9"
 
 
+DIALECT_TRAINING_WEIGHTS = "--rerank-style 6 --rerank-leftover 1 --candidates 4"
+# Spans of rarer words would teach writing whatever fits in place of a word that has a meaning.
+DIALECT_NOISE = "--counterparts --span-words 60 --span-keep 0.3 --span-drop 0.25"
+
+
 def edit_recipe(job: Job) -> list[Stage]:
+    shared = f"{SHARED} {DIALECT_NOISE}" if job.are_dialects else SHARED
+    weights = DIALECT_TRAINING_WEIGHTS if job.are_dialects else TRAINING_WEIGHTS
     denoising = rewriter_stage(
         job,
         "denoising",
-        f"--task edit_denoising {SHARED} --span-draws 4 --lr 3e-3",
-        job.rounds(passes=8, most=256_000, round_size=64_000, words_per_second=5000),
+        f"--task edit_denoising {shared} --span-draws 4 --lr 3e-3",
+        job.rounds(
+            passes=6 if job.are_dialects else 12,
+            most=2_000_000 if job.are_dialects else 2_560_000,
+            round_size=64_000,
+            words_per_second=5000,
+        ),
     )
     back_translation = rewriter_stage(
         job,
         "back_translation",
         f"""
-        --task edit_back_translation {SHARED} --language-model {LANGUAGE_MODEL} --lr 7e-4
-        {TRAINING_WEIGHTS} --finetune-from-model {denoising.last_checkpoint}
+        --task edit_back_translation {shared} --language-model {LANGUAGE_MODEL} --lr 7e-4
+        {weights} --finetune-from-model {denoising.last_checkpoint}
         """,
         job.rounds(
-            passes=2, most=32_000, round_size=8000, pairs_per_sentence=1.5, words_per_second=650
+            passes=1,
+            most=160_000 if job.are_dialects else 320_000,
+            round_size=8000,
+            pairs_per_sentence=1.5,
+            words_per_second=650,
         ),
     )
     helpers = [

@@ -19,6 +19,8 @@ class Manifest:
     stages: list[str]
     checkpoint: str
     transfer_options: dict[str, Any]
+    # The SentencePiece model, unless the corpus came tokenised.
+    subwords: str | None = None
     finished: list[str] = field(default_factory=list)
     seconds_spent: dict[str, float] = field(default_factory=dict)
     seconds_allowed: dict[str, float] = field(default_factory=dict)
@@ -32,7 +34,11 @@ class Manifest:
             fields = json.loads(path.read_bytes())
             if fields.pop("format_version") > FORMAT_VERSION:
                 raise InputError(f"{run} was made by a newer fairseq-styletx; upgrade to use it")
-            return cls(**fields)
+            manifest = cls(**fields)
+            paths = [Path(manifest.checkpoint), Path(manifest.subwords or "")]
+            if any(path.is_absolute() or ".." in path.parts for path in paths):
+                raise ValueError(paths)
+            return manifest
         except (ValueError, TypeError, KeyError, AttributeError):
             raise InputError(f"{path} is damaged; restore it or train into a new folder") from None
 

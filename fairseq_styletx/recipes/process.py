@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -16,7 +17,10 @@ MODULES = {
     "styletx": "fairseq_styletx.cli.main",
     "fairseq-preprocess": "fairseq_cli.preprocess",
     "fairseq-train": "fairseq_cli.train",
+    "torchrun": "torch.distributed.run",
 }
+# Port 0 takes any free one.
+TORCHRUN = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 
 
 class Record(NamedTuple):
@@ -26,39 +30,62 @@ class Record(NamedTuple):
     logger: str
     message: str
 
+    @classmethod
+    def parse(cls, line: str) -> "Record | None":
+        fields = line.rstrip().split(" | ", 3)
+        return cls(*fields[1:]) if len(fields) == 4 else None
+
     @property
     def stats(self) -> dict[str, str]:
         return json.loads(self.message)
 
 
-def run_command(command: list[str], run: Path, log_path: Path) -> Iterator[Record]:
+def launched(command: list[str], workers: int) -> list[str]:
+    """The command as it is typed to run in several processes of one machine."""
+    if workers == 1:
+        return command
+    return ["torchrun", *TORCHRUN, f"--nproc-per-node={workers}", "--no-python", *command]
+
+
+def _python_command(command: list[str], workers: int) -> list[str]:
+    python = [sys.executable, "-m", "fairseq_styletx.recipes.tethered"]
+    name, *arguments = command
+    if workers == 1:
+        return [*python, MODULES[name], *arguments]
+    return _python_command(launched(_python_command(command, 1), workers), 1)
+
+
+def run_command(
+    command: list[str], run: Path, log_path: Path, workers: int = 1
+) -> Iterator[Record]:
     """Run `command` in `run`, append its output to `log_path`, and yield what it logs."""
     log_path.parent.mkdir(exist_ok=True)
     with (
         log_path.open("a", encoding="utf-8", buffering=1) as log,
         subprocess.Popen(
-            [sys.executable, "-m", MODULES[command[0]], *command[1:]],
+            _python_command(command, workers),
             cwd=run,
             env={**os.environ, "PYTHONUTF8": "1", "LOGLEVEL": "INFO"},
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
         ) as process,
     ):
-        log.write(f"$ {shlex.join(command)}\n")
-        line = ""
+        log.write(f"$ {shlex.join(launched(command, workers))}\n")
+        line = reported = ""
         try:
             for line in process.stdout or []:
                 log.write(line)
-                fields = line.rstrip().split(" | ", 3)
-                if len(fields) == 4:
-                    yield Record(*fields[1:])
+                reported = reported or "".join(re.findall(r"^(?:\[rank\d+\]: )?error: (.*)", line))
+                if record := Record.parse(line):
+                    yield record
             process.wait()
         finally:
             process.kill()
     if process.returncode:
-        cause = line.strip().removeprefix("error: ")
+        cause = reported or line.strip()
         if process.returncode < 0:
             cause = f"killed by signal {-process.returncode}; run the same command to resume"
         raise InputError(f"{command[0]} failed: {cause} (see {log_path})")

@@ -4,15 +4,17 @@ import math
 import shlex
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from fairseq_styletx.data import subwords
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.catalogue import RECIPES
-from fairseq_styletx.recipes.common import LONGEST_ROUND, SHORTLIST_SIZE, Job
+from fairseq_styletx.recipes.common import LONGEST_ROUND, Job
 from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
-from fairseq_styletx.recipes.process import run_command
+from fairseq_styletx.recipes.process import launched, run_command
 from fairseq_styletx.recipes.progress import Progress
 from fairseq_styletx.recipes.stage import COMMAND_START_SECONDS, Stage
 
@@ -27,7 +29,8 @@ def seconds_allowed(remaining: list[Stage], seconds_left: float) -> float:
     training = [stage for stage in remaining if stage.updates]
     # The last stage may overrun by a round.
     spare = (seconds_left - UNTIMED_SECONDS * len(training)) * (1 - LONGEST_ROUND)
-    return max(1.0, spare * training[0].seconds / sum(stage.seconds for stage in training))
+    claims = [stage.priority * stage.seconds for stage in training]
+    return max(1.0, spare * claims[0] / sum(claims))
 
 
 def script(recipe_name: str, job: Job, run: Path) -> list[str]:
@@ -44,22 +47,28 @@ def script(recipe_name: str, job: Job, run: Path) -> list[str]:
             command, seconds = stage.command_within(allowed, inherited), allowed + UNTIMED_SECONDS
             clocks[stage.name] = inherited + allowed
         seconds_left -= seconds
-        lines.append(shlex.join(command))
+        lines.append(shlex.join(launched(command, stage.workers)))
     return lines
 
 
-def train(recipe_name: str, job: Job, run: Path) -> None:
+def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) -> None:
+    """`introduction` is printed once the run folder has been accepted."""
     stages = RECIPES[recipe_name](job)
     wanted = Manifest(
         {
             "recipe": recipe_name,
             "seed": job.seed,
             "minutes": job.minutes,
+            "differ-by": job.differ_by,
+            "workers": job.hardware.workers,
+            "teacher": job.teacher,
+            "gpu": job.hardware.has_gpu,
             "data": job.corpus.digest,
         },
         [stage.name for stage in stages],
         stages[-1].checkpoint,
-        {"shortlist_size": SHORTLIST_SIZE},
+        job.transfer_options,
+        f"corpus/{subwords.FILE_NAME}" if job.corpus.uses_subwords else None,
     )
     run.mkdir(parents=True, exist_ok=True)
     if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):
@@ -67,7 +76,7 @@ def train(recipe_name: str, job: Job, run: Path) -> None:
     try:
         with FileLock(run / LOCK_NAME, timeout=0):
             manifest = _resume(wanted, run)
-            print(job.corpus.summary, file=sys.stderr)
+            print(*introduction, sep="\n", file=sys.stderr)
             _run_stages(stages, manifest, run)
     except Timeout:
         raise InputError(f"another training is using {run}; wait for it or change --out") from None
@@ -80,12 +89,9 @@ def _resume(wanted: Manifest, run: Path) -> Manifest:
     found = Manifest.load(run)
     for name, value in wanted.settings.items():
         if (before := found.settings.get(name)) != value:
-            change = (
-                "other data"
-                if name == "data"
-                else f"--{name} {before}"
-                if before is not None
-                else f"no --{name}"
+            change = f"no --{name}" if before is None else f"--{name} {before}"
+            change = {"data": "other data", "gpu": "a GPU" if before else "no GPU"}.get(
+                name, change
             )
             raise InputError(f"{run} was started with {change}; repeat that or change --out")
     return found
@@ -108,7 +114,8 @@ def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
             allowed = manifest.seconds_allowed.setdefault(stage.name, share)
             command = stage.command_within(allowed, _clock(run, stage.starts_from))
         summary = ""
-        for record in run_command(command, run, run / "logs" / f"{stage.name}.log"):
+        records = run_command(command, run, run / "logs" / f"{stage.name}.log", stage.workers)
+        for record in [] if _has_all_updates(stage, run) else records:
             if record.level == "WARNING" and record.logger.startswith("fairseq_styletx"):
                 print(f"warning: {record.message}", file=sys.stderr)
             elif record.logger == "train_inner":
@@ -134,6 +141,16 @@ def _summary(stats: dict[str, str]) -> str:
         f"{name} {stats[f'valid_{name}']}" for name in SHOWN_METRICS if f"valid_{name}" in stats
     ]
     return f" (validation: {', '.join(shown)})" if shown else ""
+
+
+def _has_all_updates(stage: Stage, run: Path) -> bool:
+    """Whether a stage was stopped just after its last save. fairseq would make one update more."""
+    if not (run / stage.last_checkpoint).exists():
+        return False
+    from fairseq_styletx.models.base import read_checkpoint
+
+    state = read_checkpoint(run / stage.last_checkpoint)
+    return state["optimizer_history"][-1]["num_updates"] >= stage.updates
 
 
 def _clock(run: Path, checkpoint: str | None) -> float:

@@ -20,7 +20,7 @@ def sedae_recipe(job: Job) -> list[Stage]:
         job,
         "denoising",
         f"--task style_denoising {SHARED} --word-drop 0.02 --word-shuffle 0 --lr 3e-3",
-        job.rounds(passes=8, most=130_000, round_size=32_000, words_per_second=4000),
+        job.rounds(passes=8, most=1_300_000, round_size=32_000, words_per_second=4000),
     )
     back_translation = rewriter_stage(
         job,
@@ -29,7 +29,7 @@ def sedae_recipe(job: Job) -> list[Stage]:
         --task style_back_translation {SHARED} --mle-weight 0.2 --lr 1e-3
         --finetune-from-model {denoising.last_checkpoint}
         """,
-        job.rounds(passes=6, most=272_000, round_size=16_000, words_per_second=2400),
+        job.rounds(passes=6, most=2_720_000, round_size=16_000, words_per_second=2400),
     )
     # SE-DAE itself has no use for a language model; reranking does.
     helpers = [

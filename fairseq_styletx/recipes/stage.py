@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import fairseq_styletx
+from fairseq_styletx.errors import InputError
 
 # An absolute path works after an editable install too; the bare package name does not.
 USER_DIR = str(Path(fairseq_styletx.__file__).parent)
@@ -25,6 +26,9 @@ class Stage:
     updates: int = 0
     # Files to delete first, because the command refuses to overwrite them.
     stale: tuple[str, ...] = ()
+    # Multiplies its claim to a share of a time limit.
+    priority: float = 1
+    workers: int = 1
 
     @property
     def checkpoint(self) -> str:
@@ -69,21 +73,49 @@ class Schedule:
         return self.epochs * math.ceil(self.pairs_per_sentence * self.round_size / self.batch_size)
 
 
-def training_stage(name: str, flags: str, schedule: Schedule, seed: int) -> Stage:
+@dataclass(frozen=True)
+class Hardware:
+    has_gpu: bool = False
+    workers: int = 1
+
+    @classmethod
+    def find(cls, workers: int) -> "Hardware":
+        import torch
+
+        gpus = torch.cuda.device_count()
+        if 0 < gpus < workers:
+            raise InputError(
+                f"--workers is {workers}, but there are {gpus} GPUs; give one for each"
+            )
+        return cls(gpus > 0, workers)
+
+    @property
+    def batch_factor(self) -> int:
+        """A GPU takes larger batches, and as much more data, so the updates stay as many."""
+        return 4 if self.has_gpu else 1
+
+    @property
+    def flags(self) -> str:
+        flags = f"--distributed-world-size {self.workers}"
+        if self.workers > 1:
+            # Without the last, a resume would send the checkpoint through an unsafe torch.load.
+            flags += " --ddp-backend legacy_ddp --load-checkpoint-on-all-dp-ranks"
+        if self.workers > 1 and not self.has_gpu:
+            flags += " --distributed-backend gloo"
+        return flags
+
+
+def training_stage(
+    name: str, flags: str, schedule: Schedule, seed: int, hardware: Hardware
+) -> Stage:
     common = f"""
         --optimizer two_rate_adam --clip-norm 5 --lr-scheduler budget_decay
-        --batch-size {schedule.batch_size}
+        --batch-size {math.ceil(schedule.batch_size / hardware.workers)}
         --required-batch-size-multiple 1 --seed {seed}
         --max-epoch {schedule.epochs} --max-update {schedule.updates}
-        --save-dir {name} --no-epoch-checkpoints --num-workers 0 --distributed-world-size 1
+        --save-dir {name} --no-epoch-checkpoints --num-workers 0 {hardware.flags}
         --log-format json --log-interval 20
     """
-    command = [
-        "fairseq-train",
-        BIN,
-        "--user-dir",
-        USER_DIR,
-        *shlex.split(flags),
-        *shlex.split(common),
-    ]
-    return Stage(name, command, COMMAND_START_SECONDS + schedule.seconds, schedule.updates)
+    command = ["fairseq-train", BIN, "--user-dir", USER_DIR, *shlex.split(f"{flags} {common}")]
+    seconds = COMMAND_START_SECONDS + schedule.seconds
+    return Stage(name, command, seconds, schedule.updates, workers=hardware.workers)

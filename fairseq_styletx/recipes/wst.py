@@ -18,7 +18,7 @@ def wst_recipe(job: Job) -> list[Stage]:
         job,
         "reconstruction",
         f"--task wst_reconstruction {MODEL} {RECONSTRUCTION} --word-replace 0.05 --lr 3e-3",
-        job.rounds(passes=6, most=96_000, round_size=32_000, words_per_second=5000),
+        job.rounds(passes=6, most=960_000, round_size=32_000, words_per_second=5000),
     )
     warm_up = rewriter_stage(
         job,
@@ -28,7 +28,7 @@ def wst_recipe(job: Job) -> list[Stage]:
         --single-words --span-drop 0 --span-threshold 0.4 --lr 1.5e-3 --new-lr-factor 2
         --finetune-from-model {stage_1.last_checkpoint}
         """,
-        job.rounds(passes=6, most=96_000, round_size=32_000, words_per_second=4000),
+        job.rounds(passes=6, most=960_000, round_size=32_000, words_per_second=4000),
     )
     stage_2 = rewriter_stage(
         job,
@@ -39,7 +39,7 @@ def wst_recipe(job: Job) -> list[Stage]:
         --anchor-weight 1 --lr 1e-4 --new-lr-factor 5 --content-weight 0.5 --fluency-weight 0.2
         --finetune-from-model {warm_up.last_checkpoint}
         """,
-        job.rounds(passes=3, most=38_400, round_size=12_800, words_per_second=2200),
+        job.rounds(passes=3, most=384_000, round_size=12_800, words_per_second=2200),
     )
     helpers = [
         classifier_stage(job),

@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from fairseq_styletx.data.sentence import Words
+from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.scoring.relevance import word_relevance
 
 # In nats of the classifier's margin: less than the first is noise, and the second is decisive.
 FAINT, PLAIN = 1.5, 3.5
+# The margin that one word in twenty has by itself, when the classifier is sure of its ground.
+TELLING_SHARE, TELLING_MARGIN, MOST_SHARPNESS = 0.05, 4.5, 5.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Opposition:
     """
 
     classifier: TextCnn
+    # How often the corpus has each token.
+    counts: Sequence[int]
 
     @cached_property
     def _alone(self) -> list[list[float]]:
@@ -31,11 +36,24 @@ class Opposition:
         others = (log_probs.sum(0) - log_probs) / (len(log_probs) - 1)
         return (log_probs - others).tolist()
 
+    @cached_property
+    def sharpness(self) -> float:
+        """Scales up the margins of a classifier that little data or noisy labels left unsure.
+
+        The same thresholds and reranking weights then suit every corpus.
+        """
+        margins = np.abs(self._alone).max(0)[UNK + 1 :]
+        order = np.argsort(-margins)
+        seen = np.cumsum(np.array(self.counts)[UNK + 1 :][order])
+        telling = margins[order[np.searchsorted(seen, TELLING_SHARE * seen[-1])]]
+        return float(np.clip(TELLING_MARGIN / max(telling, 1e-6), 1, MOST_SHARPNESS))
+
     def margins(self, sentences: Sequence[Words], styles: Sequence[int]) -> list[np.ndarray]:
         """What each word adds to the style's margin, at worst."""
         relevance = word_relevance(self.classifier, sentences, styles)
         return [
-            np.minimum(values, [sum(self._alone[style][t] for t in word) for word in words])
+            self.sharpness
+            * np.minimum(values, [sum(self._alone[style][t] for t in word) for word in words])
             for words, style, values in zip(sentences, styles, relevance, strict=True)
         ]
 

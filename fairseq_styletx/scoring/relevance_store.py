@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,27 +15,43 @@ from fairseq_styletx.scoring.relevance import word_relevance
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+SENTENCES_PER_CHUNK = 20_000
 
 
-def stored_relevance(classifier: TextCnn, checkpoint: Path, split: Split) -> list[np.ndarray]:
-    """Each word's signed relevance to its sentence's own style.
+@dataclass(frozen=True)
+class StoredRelevance:
+    """A sentence has a place in `values` for each of its tokens, and its words fill the first."""
 
-    The file is a cache: it is made again if the format, the classifier or the sentences change.
+    values: np.ndarray
+    starts: np.ndarray
+
+    def of(self, index: int, word_count: int) -> np.ndarray:
+        start = self.starts[index]
+        return self.values[start : start + word_count]
+
+
+def stored_relevance(
+    classifier: TextCnn, checkpoint: Path, split: Split, may_write: bool = True
+) -> StoredRelevance:
+    """Each word's signed relevance to its sentence's own style, memory-mapped.
+
+    The file is a cache. Its name changes with the format, the classifier and the sentences.
     """
-    path = checkpoint.with_name(f"relevance.{split.name}.npz")
-    digest = hashlib.sha256(checkpoint.read_bytes() + split.digest()).hexdigest()
-    if path.exists():
-        with np.load(path) as saved:
-            if saved["version"] == FORMAT_VERSION and saved["digest"] == digest:
-                return np.split(saved["values"], saved["ends"][:-1])
-    logger.info(f"computing word relevance into {path}")
-    relevance = word_relevance(classifier, list(split), split.styles.tolist())
-    with replacing(path) as stream:
-        np.savez(
-            stream,
-            version=FORMAT_VERSION,
-            digest=digest,
-            values=np.concatenate(relevance),
-            ends=np.cumsum(list(map(len, relevance))),
-        )
-    return relevance
+    digest = hashlib.sha256(checkpoint.read_bytes() + split.digest()).hexdigest()[:16]
+    path = checkpoint.with_name(f"relevance.{split.name}.v{FORMAT_VERSION}.{digest}.npy")
+    starts = np.concatenate([[0], np.cumsum(split.lengths)])
+    if not path.exists():
+        logger.info(f"computing word relevance into {path}")
+        values = np.zeros(starts[-1], np.float32)
+        for first in range(0, len(split), SENTENCES_PER_CHUNK):
+            chunk = range(first, min(first + SENTENCES_PER_CHUNK, len(split)))
+            rows = word_relevance(
+                classifier, [split[i] for i in chunk], list(map(split.style, chunk))
+            )
+            for index, row in zip(chunk, rows, strict=True):
+                values[starts[index] : starts[index] + len(row)] = row
+        if not may_write:
+            return StoredRelevance(values, starts)
+        with replacing(path) as stream:
+            np.save(stream, values)
+    return StoredRelevance(np.asarray(np.load(path, mmap_mode="r")), starts)

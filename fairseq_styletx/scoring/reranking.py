@@ -12,7 +12,6 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.vocabulary import UNK, Vocabulary
 from fairseq_styletx.models.language_model import LanguageModel
-from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.scoring.candidates import Attempt, Scorer, WeightedSum
 from fairseq_styletx.scoring.opposition import Opposition, grade
 
@@ -32,10 +31,11 @@ class RerankWeights(FairseqDataclass):
 
 @dataclass(frozen=True)
 class StyleLogProbability:
-    classifier: TextCnn
+    opposition: Opposition
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        log_probs = self.classifier.log_probs([token_ids(a.output) for a in attempts]).numpy()
+        verdicts = self.opposition.classifier.log_probs([token_ids(a.output) for a in attempts])
+        log_probs = (self.opposition.sharpness * verdicts).log_softmax(1).numpy()
         return log_probs[np.arange(len(attempts)), [a.style for a in attempts]]
 
 
@@ -67,7 +67,7 @@ def word_surprisal(vocabulary: Vocabulary) -> Callable[[WordIds], float]:
     counts = np.array(vocabulary.count[: vocabulary.size], float).clip(min=1)
     counts[UNK] = 1
     surprisal = np.log(counts.sum() / counts).tolist()
-    return lambda word: sum(surprisal[token] for token in word)
+    return lambda word: min(sum(surprisal[token] for token in word), surprisal[UNK])
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,13 @@ class KeptContent:
 class Fluency:
     language_model: LanguageModel
     shortlist_size: int
+    # Added for each token. Without it, the shortest sentence is always the likeliest.
+    allowance: float = 0.0
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
         outputs, styles = [token_ids(a.output) for a in attempts], [a.style for a in attempts]
-        return self.language_model.log_probs(outputs, styles, self.shortlist_size).numpy()
+        log_probs = self.language_model.log_probs(outputs, styles, self.shortlist_size).numpy()
+        return log_probs + self.allowance * np.array(list(map(len, outputs)))
 
 
 def rerank_scorer(
@@ -135,7 +138,7 @@ def rerank_scorer(
     push = (strength / DEFAULT_STRENGTH) ** 2
     surprisal = word_surprisal(vocabulary)
     terms: list[tuple[float, Scorer]] = [
-        (push * weights.rerank_style, StyleLogProbability(opposition.classifier)),
+        (push * weights.rerank_style, StyleLogProbability(opposition)),
         (push * weights.rerank_leftover, Leftovers(opposition)),
         (weights.rerank_edits, few_edits),
         (weights.rerank_content, KeptContent(opposition, surprisal)),

@@ -5,20 +5,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.tasks import FairseqTask
+from numpy.typing import ArrayLike
 from omegaconf import II, MISSING
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus, Split
-from fairseq_styletx.data.datasets import Pair, PairDataset
+from fairseq_styletx.data.datasets import Batch, PairDataset, RealPairs
 from fairseq_styletx.data.vocabulary import Vocabulary
+from fairseq_styletx.models.base import StyleModel, autocast
+
+Precision = ChoiceEnum(["auto", "mixed", "full"])
 
 
 @dataclass
 class StyleTaskConfig(FairseqDataclass):
     data: str = option(MISSING, "folder that fairseq-preprocess wrote each style into")
+    precision: Precision = option(  # type: ignore[valid-type]
+        "auto", "mixed multiplies in bfloat16; auto does so on a GPU that has it"
+    )
     seed: int = II("common.seed")
     train_subset: str = II("dataset.train_subset")
 
@@ -42,10 +50,24 @@ class StyleTask(FairseqTask):
         # Confident softmaxes are full of denormal numbers, on which CPUs are many times slower.
         torch.set_flush_denormal(True)
 
-    def real_pairs(self, split: Split, indices: list[int]) -> list[Pair]:
-        """Each sentence as its own rewrite into its own style."""
-        return [Pair(words := split[index], words, split.style(index)) for index in indices]
+    def real_pairs(self, split: Split, indices: ArrayLike) -> RealPairs:
+        return RealPairs(split, np.asarray(indices))
 
     def load_dataset(self, split: str, combine: bool = False, **unused: Any) -> None:
         sentences = self.corpus.split(split)
-        self.datasets[split] = PairDataset(self.real_pairs(sentences, sentences.trainable.tolist()))
+        self.datasets[split] = PairDataset(self.real_pairs(sentences, sentences.trainable))
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        model = super().build_model(cfg, from_checkpoint)
+        if isinstance(model, StyleModel):
+            model.precision = self.cfg.precision
+        return model
+
+    def train_step(
+        self, sample: Batch, model: Any, criterion: Any, *others: Any, **options: Any
+    ) -> Any:
+        def compute_loss(*arguments: Any) -> Any:
+            with autocast(self.cfg.precision, sample["target"].device):
+                return criterion(*arguments)
+
+        return super().train_step(sample, model, compute_loss, *others, **options)

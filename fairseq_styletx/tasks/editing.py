@@ -10,20 +10,25 @@ import numpy as np
 from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
+from fairseq_styletx.data.counterpart_noise import CounterpartNoise
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig
 from fairseq_styletx.data.styles import random_other_style
+from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
-from fairseq_styletx.scoring.candidates import Scorer, WeightedSum
+from fairseq_styletx.scoring.candidates import Attempt
+from fairseq_styletx.scoring.counterparts import MOST_SENTENCES, find_counterparts
 from fairseq_styletx.scoring.relevance import word_relevance
-from fairseq_styletx.tasks.refinement import RefinementConfig, RefinementTask
+from fairseq_styletx.tasks.refinement import Offer, RefinementConfig, RefinementTask
 from fairseq_styletx.tasks.relevance import RelevanceConfig, RelevanceTask
 
 
 @dataclass
 class EditDenoisingConfig(RelevanceConfig, SpanNoiseConfig):
     span_threshold: float = option(0.5, "the λ from which a word belongs to a style span")
+    counterparts: bool = option(False, "first swap words for their counterparts in the other style")
+    span_words: int = option(0, "only this many of the commonest words form spans (0: any)")
 
 
 @register_task("edit_denoising", dataclass=EditDenoisingConfig)
@@ -39,32 +44,53 @@ class EditDenoisingTask(RelevanceTask):
         In any one sentence, max-pooling lets a strong style word hide the weaker ones.
         """
         excess: defaultdict[tuple[int, WordIds], float] = defaultdict(float)
-        split, least = self.train_split, self.least_relevance
-        for words, relevance, style in zip(
-            split, self.train_relevance, split.styles.tolist(), strict=True
+        least = self.least_relevance
+        for _, words, style, relevance in self.real_pairs(
+            self.train_split, self.train_split.survey
         ):
-            for word, value in zip(words, relevance.tolist(), strict=True):
+            for word, value in zip(words, np.asarray(relevance).tolist(), strict=True):
                 excess[style, word] += value - least
         return {key for key, total in excess.items() if total > 0}
 
     def marks(self, pair: Pair) -> list[bool]:
         """Which of the target's words speak for its style."""
         least, usual = self.least_relevance, self.usual_style_words
+        rarest = self.cfg.span_words or self.corpus.vocabulary.size
         return [
-            value >= least or (pair.style, word) in usual
+            (value >= least or (pair.style, word) in usual) and max(word) < rarest
             for word, value in zip(pair.target, np.asarray(pair.relevance).tolist(), strict=True)
         ]
 
     @cached_property
     def span_noise(self) -> SpanNoise:
-        pairs = self.real_pairs(self.train_split, self.train_split.trainable.tolist())
+        pairs = self.real_pairs(self.train_split, self.train_split.survey)
         sentences = ((pair.target, self.marks(pair), pair.style) for pair in pairs)
         return SpanNoise(self.cfg, sentences, self.word_vectors)
+
+    @cached_property
+    def counterpart_noise(self) -> CounterpartNoise:
+        split, styles = self.train_split, range(len(self.corpus.styles))
+        indices = split.sample(MOST_SENTENCES * len(styles), 0, self.cfg.seed)
+        sentences = [[split[i] for i in indices if split.style(i) == style] for style in styles]
+        tables = find_counterparts(sentences, self.corpus.vocabulary.spell)
+        return CounterpartNoise(
+            {
+                direction: [
+                    (c.word, c.counterpart, c.share)
+                    for c in table
+                    if (UNK,) not in (c.word, c.counterpart)
+                ]
+                for direction, table in tables.items()
+            }
+        )
 
     def noised(self, pair: Pair, rng: Random) -> Pair:
         count = len(self.corpus.styles)
         foreign = random_other_style(pair.style, count, rng)
-        return pair._replace(source=self.span_noise(pair.target, self.marks(pair), foreign, rng))
+        words, marks = pair.target, self.marks(pair)
+        if self.cfg.counterparts:
+            words, marks = self.counterpart_noise(words, marks, pair.style, foreign, rng)
+        return pair._replace(source=self.span_noise(words, marks, foreign, rng))
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         return [self.noised(pair, rng) for pair in self.real_pairs(self.train_split, indices)]
@@ -85,18 +111,24 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
     A sentence whose rewrite missed its style is trained on with span noise instead.
     """
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        reranking = self.scorer_at(self.cfg.strength)
-        return WeightedSum([(1.0, reranking), (self.cfg.distance_weight, self.closeness)])
-
-    def rewrite(self, sources: list[list[int]], styles: list[int]) -> list[list[list[int]]]:
+    def offer(self, sources: list[list[int]], styles: list[int]) -> list[list[Offer]]:
         """The reranked beam's best. The model's own score helps here but cannot enter the pool."""
         if self.cfg.no_refinement:
-            return super().rewrite(sources, styles)
+            return super().offer(sources, styles)
+        vocabulary = self.corpus.vocabulary
         pipeline = self.pipeline(self.cfg.candidates, self.cfg.strength)
-        outcomes = pipeline.run(sources, styles, NOT_THE_TARGET)
-        return [[outcome.ranking[0].hypothesis.tokens] for outcome in outcomes]
+        outcomes = pipeline.run(list(map(vocabulary.sentence, sources)), styles, NOT_THE_TARGET)
+        best = [outcome.ranking[0] for outcome in outcomes]
+        closeness = self.closeness(
+            [
+                Attempt(vocabulary.group(source), vocabulary.group(hypothesis.tokens), style)
+                for source, (hypothesis, _), style in zip(sources, best, styles, strict=True)
+            ]
+        )
+        return [
+            [(hypothesis.tokens, score - hypothesis.log_prob + self.cfg.distance_weight * close)]
+            for (hypothesis, score), close in zip(best, closeness.tolist(), strict=True)
+        ]
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         winners = self.winners(indices, epoch)
@@ -105,7 +137,7 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
             self.classifier.log_probs([winner.tokens for winner in winners]).argmax(1).tolist()
         )
         relevance = word_relevance(self.classifier, rewrites, [winner.style for winner in winners])
-        reals = self.real_pairs(self.train_split, [winner.sentence for winner in winners])
+        reals = list(self.real_pairs(self.train_split, [winner.sentence for winner in winners]))
         in_style = [place for place, w in enumerate(winners) if verdicts[place] == w.style]
         pairs = [
             real._replace(source=rewrite) if verdict == winner.style else self.noised(real, rng)

@@ -4,6 +4,7 @@ import json
 import logging
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from random import Random
 
@@ -20,13 +21,17 @@ from fairseq_styletx.scoring.candidates import (
     Scorer,
 )
 from fairseq_styletx.scoring.distance import WordMoversDistance
+from fairseq_styletx.tasks.ranks import from_first, merged, rank, shard
 from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
 from fairseq_styletx.tasks.validation import count_rewrites, summarise
 
 logger = logging.getLogger(__name__)
 
 # The pool's quality is logged from about this many of a round's pairs.
-LOGGED_PAIRS = 5000
+LOGGED_PAIRS = 2000
+
+# A rewrite's tokens and its score.
+Offer = tuple[list[int], float]
 
 
 @dataclass
@@ -38,7 +43,8 @@ class RefinementConfig(TrainingConfig):
 
 
 class RefinementTask(TrainingTask):
-    pool: Pool | None = None
+    # Bounds the hypotheses held at once.
+    sentences_per_chunk = 8000
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -49,44 +55,59 @@ class RefinementTask(TrainingTask):
     def closeness(self) -> Scorer:
         return Closeness(WordMoversDistance(self.word_vectors))
 
-    def rewrite(self, sources: list[list[int]], styles: list[int]) -> list[list[list[int]]]:
-        """The rewrites of each source that this epoch offers the pool."""
+    def offer(self, sources: list[list[int]], styles: list[int]) -> list[list[Offer]]:
+        """The rewrites of each source that this epoch offers the pool, scored if refining."""
         beam = 1 if self.cfg.no_refinement else self.cfg.candidates
         beams = Generator(self.model, beam, self.cfg.shortlist_size).rewrite(sources, styles)
-        return [[hypothesis.tokens for hypothesis in hypotheses] for hypotheses in beams]
+        group = self.corpus.vocabulary.group
+        attempts = [
+            Attempt(group(source), group(hypothesis.tokens), style)
+            for source, style, hypotheses in zip(sources, styles, beams, strict=True)
+            for hypothesis in hypotheses
+        ]
+        scores = repeat(0.0) if self.cfg.no_refinement else iter(self.scorer(attempts).tolist())
+        return [[(h.tokens, next(scores)) for h in hypotheses] for hypotheses in beams]
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool(Path(self.cfg.save_dir))
 
     def winners(self, indices: list[int], epoch: int) -> list[Candidate]:
         """The rewrite of each sentence to train on. A resumed epoch gets the ones it had."""
-        if self.pool is None:
-            self.pool = Pool(Path(self.cfg.save_dir) / "pool")
-            has_checkpoint = any(Path(self.cfg.save_dir).glob("checkpoint*.pt"))
-            self.pool.discard_rounds(first=epoch + 1 if has_checkpoint else 1)
-            self.pool.restore(before_round=epoch)
-        saved = self.pool.load_round(epoch)
-        candidates = saved or self.propose(indices, epoch)
-        winners = candidates if self.cfg.no_refinement else self.pool.refine(candidates)
-        if not saved:
-            self.pool.save_round(epoch, winners)
-        if self.cfg.classifier:
+        winners = from_first(lambda: self._saved_round(epoch))
+        if not winners:
+            candidates = merged(self.propose(indices, epoch))
+            winners = from_first(lambda: self._save_round(epoch, candidates))
+        if self.cfg.classifier and rank() == 0:
             self.log_quality(winners, epoch)
+        return shard(winners)
+
+    def _saved_round(self, epoch: int) -> list[Candidate]:
+        has_started = epoch > 1 or any(Path(self.cfg.save_dir).glob("checkpoint*.pt"))
+        self.pool.discard_rounds(first=epoch + 1 if has_started else 1)
+        return self.pool.load_round(epoch)
+
+    def _save_round(self, epoch: int, candidates: list[Candidate]) -> list[Candidate]:
+        winners = candidates if self.cfg.no_refinement else self.pool.refine(candidates)
+        self.pool.save_round(epoch, winners)
         return winners
 
     def propose(self, indices: list[int], epoch: int) -> list[Candidate]:
-        """Rewrite each sentence into another style, and score the rewrites if refining."""
-        split, group = self.train_split, self.corpus.vocabulary.group
-        rng, count = Random(f"styles {self.cfg.seed} {epoch}"), len(self.corpus.styles)
-        sources = [split[index] for index in indices]
-        styles = [random_other_style(split.style(i), count, rng) for i in indices]
-        rewrites = self.rewrite([token_ids(source) for source in sources], styles)
-        owners, attempts = [], []
-        for index, source, style, outputs in zip(indices, sources, styles, rewrites, strict=True):
-            owners += [index] * len(outputs)
-            attempts += [Attempt(source, group(tokens), style) for tokens in outputs]
-        scores = [0.0] * len(attempts) if self.cfg.no_refinement else self.scorer(attempts).tolist()
-        return [
-            Candidate(owner, attempt.style, token_ids(attempt.output), score)
-            for owner, attempt, score in zip(owners, attempts, scores, strict=True)
-        ]
+        """Rewrite each sentence into another style."""
+        split, count = self.train_split, len(self.corpus.styles)
+        rng = Random(f"styles {self.cfg.seed} {epoch} {rank()}")
+        candidates = []
+        for first in range(0, len(indices), self.sentences_per_chunk):
+            chunk = indices[first : first + self.sentences_per_chunk]
+            styles = [random_other_style(split.style(index), count, rng) for index in chunk]
+            offers = self.offer([token_ids(split[index]) for index in chunk], styles)
+            candidates += [
+                Candidate(index, style, tokens, score)
+                for index, style, offered in zip(chunk, styles, offers, strict=True)
+                for tokens, score in offered
+            ]
+            logger.info(f"rewrote {first + len(chunk)} of {len(indices)} sentences")
+        return candidates
 
     def log_quality(self, winners: list[Candidate], epoch: int) -> None:
         shown = winners[:: max(1, len(winners) // LOGGED_PAIRS)]

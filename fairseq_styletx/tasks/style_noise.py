@@ -36,11 +36,13 @@ class StyleNoiseTask(TrainingTask):
         )
 
     def find_lexicon(self) -> list[list[WordIds]]:
-        found = style_lexicon(self.train_split, self.train_split.styles, self.cfg.lexicon_threshold)
+        split = self.train_split
+        sentences = (split[index] for index in split.survey)
+        found = style_lexicon(sentences, split.styles[split.survey], self.cfg.lexicon_threshold)
         lexicon = [[word for word in words if UNK not in word] for words in found]
         for style, words in zip(self.corpus.styles, lexicon, strict=True):
             if words:
-                examples = ", ".join(self.corpus.vocabulary.spell(word)[0] for word in words[:10])
+                examples = ", ".join(map(self.corpus.vocabulary.spell, words[:10]))
                 logger.info(f"{len(words)} words of style {style}, such as: {examples}")
             else:
                 logger.warning(f"no word marks style {style}; try a lower --lexicon-threshold")

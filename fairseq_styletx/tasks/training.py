@@ -19,6 +19,7 @@ from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.scoring.word_vectors import count_word_vectors
 from fairseq_styletx.tasks.base import StyleTask
+from fairseq_styletx.tasks.ranks import merged, rank, shard
 from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
 from fairseq_styletx.tasks.validation import count_rewrites, log_rewrites
 
@@ -36,7 +37,7 @@ class TrainingTask(StyleTransferTask):
     model: Rewriter
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
-        """An epoch's pairs, from the training sentences numbered `indices`."""
+        """This process's share of an epoch's pairs, from the training sentences numbered `indices`."""
         raise NotImplementedError
 
     def has_sharded_data(self, split: str) -> bool:
@@ -54,22 +55,25 @@ class TrainingTask(StyleTransferTask):
         if task_cfg is not None:  # Only fairseq-generate passes it.
             super().load_dataset(split)
         elif split != self.cfg.train_subset:
-            StyleTask.load_dataset(self, split)
+            self.load_validation(split)
         elif 0 < self.cfg.max_epoch < epoch:
             # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
             self.datasets[split] = PairDataset(self.real_pairs(self.train_split, [0]))
         else:
-            rng = Random(f"{self.cfg.seed} {epoch}")
+            rng = Random(f"{self.cfg.seed} {epoch} {rank()}")
             indices = self.train_split.sample(self.cfg.round_size, epoch - 1, self.cfg.seed)
             rate = self.cfg.unknown_rate
-            pairs = self.make_pairs(indices, epoch, rng)
+            pairs = self.make_pairs(shard(indices), epoch, rng)
             self.datasets[split] = PairDataset(
-                [hide_rarest_word(pair) if rng.random() < rate else pair for pair in pairs]
+                merged([hide_rarest_word(pair) if rng.random() < rate else pair for pair in pairs])
             )
+
+    def load_validation(self, split: str) -> None:
+        StyleTask.load_dataset(self, split)
 
     @cached_property
     def word_vectors(self) -> dict[Hashable, np.ndarray]:
-        return count_word_vectors(self.train_split)
+        return count_word_vectors(self.train_split[index] for index in self.train_split.survey)
 
     @cached_property
     def greedy(self) -> Generator:

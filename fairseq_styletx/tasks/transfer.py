@@ -1,5 +1,6 @@
 """Rewriting with a trained model, through `fairseq-generate` and `fairseq-interactive`."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +15,14 @@ from torch import Tensor
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair, PairDataset
 from fairseq_styletx.data.styles import style_index
+from fairseq_styletx.data.subwords import SPACE
 from fairseq_styletx.data.text import write_lines
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET, Pipeline
 from fairseq_styletx.generation.stock import StockGenerator, TypedLines
+from fairseq_styletx.generation.texts import TextRewriter
 from fairseq_styletx.models.base import Model, load_frozen
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.rewriter import Rewriter
@@ -57,6 +60,7 @@ class StyleTransferConfig(StyleTaskConfig, RerankWeights):
     shortlist_size: int = option(
         0, "search only the source's words and this many of the commonest (0: all words)"
     )
+    beam_margin: float = option(0.0, "give up a hypothesis this far behind the best (0: never)")
     no_rerank: bool = option(False, "keep the model's own order although --classifier is given")
     strength: float = option(
         DEFAULT_STRENGTH, "0 returns the input; towards 1, style beats content"
@@ -102,7 +106,7 @@ class StyleTransferTask(StyleTask):
 
     @cached_property
     def opposition(self) -> Opposition:
-        return Opposition(self.classifier)
+        return Opposition(self.classifier, self.corpus.vocabulary.count)
 
     @cached_property
     def language_model(self) -> LanguageModel:
@@ -124,7 +128,7 @@ class StyleTransferTask(StyleTask):
                 "strength acts by reranking, which needs a classifier and no --no-rerank"
             )
         return Pipeline(
-            Generator(self.model, beam, self.cfg.shortlist_size),
+            Generator(self.model, beam, self.cfg.shortlist_size, self.cfg.beam_margin or math.inf),
             self.corpus.vocabulary,
             self.opposition if self.cfg.classifier else None,
             self.scorer_at(strength) if rerank else None,
@@ -154,7 +158,12 @@ class StyleTransferTask(StyleTask):
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
         # fairseq reads its input as plain UTF-8, which keeps a byte order mark.
-        texts = (encode_fn(line.removeprefix("\ufeff")) for line in lines)
+        texts = [encode_fn(line.removeprefix("\ufeff")) for line in lines]
+        if self.corpus.vocabulary.has_subwords and any(t[:1] not in SPACE for t in texts):
+            raise InputError(
+                "this model reads subwords; add --bpe sentencepiece "
+                "--sentencepiece-model RUN/corpus/sentencepiece.model"
+            )
         sentences = self.corpus.vocabulary.parse(texts)
         self.typed_lines.add(sentences)
         tokens = [torch.tensor([*sentence.ids, EOS]) for sentence in sentences]
@@ -185,12 +194,12 @@ class StyleTransferTask(StyleTask):
             write_lines(details, [])
         rerank = bool(cfg.classifier) and not cfg.no_rerank
         pipeline = self.pipeline(args.beam, cfg.strength, rerank, cfg.keep.split("|"))
-        return StockGenerator(
+        rewriter = TextRewriter(
             pipeline,
+            self.corpus.styles,
             self.target_style,
             own_style,
             args.nbest,
-            self.typed_lines,
-            cfg.print_relevance,
-            details,
+            with_relevance=cfg.print_relevance or details is not None,
         )
+        return StockGenerator(rewriter, self.typed_lines, cfg.print_relevance, details)

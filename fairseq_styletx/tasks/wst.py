@@ -27,7 +27,7 @@ class WstReconstructionConfig(RelevanceConfig):
 @register_task("wst_reconstruction", dataclass=WstReconstructionConfig)
 class WstReconstructionTask(RelevanceTask):
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
-        pairs = self.real_pairs(self.train_split, indices)
+        pairs = list(self.real_pairs(self.train_split, indices))
         noise = ReplaceWords(
             [word for pair in pairs for word in pair.target], self.cfg.word_replace
         )
@@ -39,7 +39,7 @@ class WstTransferTask(RelevanceTask):
     """Plain sentences: the criterion draws their target styles and generates."""
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
-        return self.real_pairs(self.train_split, indices)
+        return list(self.real_pairs(self.train_split, indices))
 
     def post_validate(self, model: Rewriter, stats: dict[str, Any], meters: MetersDict) -> None:
         """A collapsed model can score well on style alone, and must not become the best."""

@@ -1,0 +1,83 @@
+"""Cutting typed text into a model's words, each of which remembers its place."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import regex
+
+from fairseq_styletx.data.segmentation import UNSPACED, fold
+
+_CHUNK = regex.compile(r"[^\s\u2581\u200b\ufeff\p{Cc}\p{Cs}]+")
+_GRAPHEME = regex.compile(r"\X")
+_PART = regex.compile(
+    rf"\w+://\S*[\w/]|[\w.+-]*@\w[\w.-]*\w|[{UNSPACED}]+|\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*"
+    r"|([.-])\1+|\X"
+)
+# No dictionary has a longer word in a script without spaces.
+LONGEST_UNSPACED_WORD = 12
+_IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
+
+
+class Cut(NamedTuple):
+    """A word's symbols as a dictionary would list them, and its place in the text."""
+
+    symbols: list[str]
+    start: int
+    end: int
+
+
+Tokenizer = Callable[[str], Iterable[Cut]]
+# Cuts folded text that has no spaces.
+ChunkCutter = Callable[[str], Iterable[tuple[list[str], int, int]]]
+
+
+def cut_typed(cut_chunk: ChunkCutter, text: str) -> Iterator[Cut]:
+    for chunk in _CHUNK.finditer(text):
+        folded = fold(chunk[0])
+        places = list(range(chunk.start(), chunk.end() + 1))
+        if len(folded) != len(chunk[0]) or not folded.isascii():
+            graphemes = [(fold(m[0]), m.start()) for m in _GRAPHEME.finditer(chunk[0])]
+            folded = "".join(grapheme for grapheme, _ in graphemes)
+            places = [chunk.start() + start for grapheme, start in graphemes for _ in grapheme]
+            places.append(chunk.end())
+        for symbols, start, end in cut_chunk(folded):
+            yield Cut(symbols, places[start], places[end])
+
+
+@dataclass(frozen=True)
+class DictionaryCutter:
+    """Tokenises text as a pre-tokenised corpus was, going by that corpus's dictionary alone."""
+
+    known: Container[str]
+
+    def __call__(self, chunk: str) -> Iterator[tuple[list[str], int, int]]:
+        parts = [chunk] if self._knows(chunk) else [m[0] for m in _PART.finditer(chunk)]
+        start = 0
+        for word in (word for part in parts for word in self._split(part)):
+            symbol = word if word in self.known or not self._knows(word) else word.lower()
+            yield [symbol], start, start + len(word)
+            start += len(word)
+
+    def _knows(self, word: str) -> bool:
+        return word in self.known or word.lower() in self.known
+
+    def _split(self, part: str) -> list[str]:
+        if self._knows(part):
+            return [part]
+        if _IS_UNSPACED.match(part):
+            return list(self._longest_matches(part))
+        if (apostrophe := part.rfind("'")) > 0:
+            # A clitic starts at its apostrophe, or a letter before it.
+            for start in (apostrophe - 1, apostrophe):
+                if start and self._knows(part[start:]):
+                    return [part[:start], part[start:]]
+        return [part]
+
+    def _longest_matches(self, part: str) -> Iterator[str]:
+        start = 0
+        while start < len(part):
+            options = (part[start : start + n] for n in range(LONGEST_UNSPACED_WORD, 1, -1))
+            word = next(filter(self._knows, options), part[start])
+            yield word
+            start += len(word)
