@@ -28,7 +28,7 @@ setup(
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_styletx*"]),
     py_modules=[BOOT_MODULE],
-    package_data={"fairseq_styletx": ["py.typed", "pages/*.html"]},
+    package_data={"fairseq_styletx": ["py.typed", "pages/*.html", "bundled/*", "bundled/*/*"]},
     install_requires=[
         "fairseq==0.12.2",
         "filelock>=3.12",
@@ -45,7 +45,10 @@ setup(
         "torch>=2.6,<3",
         "tqdm>=4.66,<5",
     ],
-    extras_require={"dev": ["build", "hypothesis", "mypy", "pytest", "ruff"]},
+    extras_require={
+        "dev": ["build", "hypothesis", "mypy", "pytest", "ruff"],
+        "pretrained": ["transformers>=5,<6"],
+    },
     entry_points={"console_scripts": ["styletx = fairseq_styletx.cli.main:main"]},
     cmdclass={"build_py": BuildWithBootFile},
 )

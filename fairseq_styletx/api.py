@@ -26,11 +26,12 @@ from fairseq_styletx.recipes.stage import BIN, CLASSIFIER, LANGUAGE_MODEL
 from fairseq_styletx.scoring.reranking import DEFAULT_STRENGTH
 from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
 
+BUNDLED_MODEL = Path(__file__).with_name("bundled")
 RERANK_BEAM = 16
 MAX_NBEST = 100
 
 
-def load_task(run: Path) -> StyleTransferTask:
+def load_task(run: Path, teacher: bool = False) -> StyleTransferTask:
     """The fairseq task of a finished run, with its model loaded."""
     manifest = Manifest.load(run)
     if manifest.unfinished:
@@ -38,12 +39,17 @@ def load_task(run: Path) -> StyleTransferTask:
             f"{run} has not finished its {manifest.unfinished[0]} stage; "
             "run the same styletx train command again to resume"
         )
+    if teacher and not manifest.teacher:
+        raise InputError(f"{run} has no teacher; train it with --teacher, or rewrite without")
     try:
-        config = OmegaConf.structured(StyleTransferConfig(**manifest.transfer_options))
+        options = manifest.transfer_options | (manifest.teacher_options if teacher else {})
+        config = OmegaConf.structured(StyleTransferConfig(**options))
     except (TypeError, OmegaConfBaseException):
         raise InputError(f"{run / FILE_NAME} is damaged; restore it or train again") from None
     config.data = str(run / BIN)
     config.classifier, config.language_model = str(run / CLASSIFIER), str(run / LANGUAGE_MODEL)
+    config.teacher = str(run / str(manifest.teacher)) if teacher else ""
+
     task = StyleTransferTask(config)
     model = load_frozen(run / manifest.checkpoint, Rewriter, task)
     task.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
@@ -66,10 +72,13 @@ class StyleTransfer:
         self._task, self._tokenizer = task, tokenizer
 
     @classmethod
-    def load(cls, run: str | Path) -> "StyleTransfer":
-        """Open a folder made by `styletx train`, on the GPU if there is one."""
-        folder = Path(run).expanduser()
-        task, subwords = load_task(folder), Manifest.load(folder).subwords
+    def load(cls, run: str | Path | None = None, *, teacher: bool = False) -> "StyleTransfer":
+        """Open a run folder, or else the bundled sentiment model, on the GPU if there is one.
+
+        With `teacher`, the run's pretrained teacher takes part in every rewrite.
+        """
+        folder = BUNDLED_MODEL if run is None else Path(run).expanduser()
+        task, subwords = load_task(folder, teacher), Manifest.load(folder).subwords
         vocabulary = task.corpus.vocabulary
         cutter = Subwords(folder / subwords).cut if subwords else DictionaryCutter(vocabulary)
         return cls(task, partial(cut_typed, cutter))
@@ -132,13 +141,15 @@ class StyleTransfer:
         texts = [text] if isinstance(text, str) else text
         checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]
         beam = max(nbest, RERANK_BEAM if rerank else 1)
+        phrases = [keep] if isinstance(keep, str) else list(keep)
         rewriter = TextRewriter(
-            self._task.pipeline(beam, strength, rerank, [keep] if isinstance(keep, str) else keep),
+            self._task.pipeline(beam, strength, rerank, phrases, nbest),
             self.styles,
             style_index(self.styles, to),
             None if source is None else style_index(self.styles, source),
             nbest,
             relevance,
+            self._task.cfg.least_opposition,
         )
         results = Results(rewriter.rewrite(checked, self._tokenizer))
         return results[0] if isinstance(text, str) else results

@@ -10,7 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_styletx.data.sentence import MAX_WORDS
+from fairseq_styletx.data.sentence import MAX_WORDS, token_ids
 from fairseq_styletx.generation.constraints import find_facts, undo_edits
 from fairseq_styletx.generation.pipeline import Pipeline
 from fairseq_styletx.generation.results import Result
@@ -21,6 +21,7 @@ from fairseq_styletx.scoring.candidates import Attempt
 from fairseq_styletx.scoring.opposition import Opposition
 from fairseq_styletx.scoring.reranking import (
     KeptContent,
+    LeftoverClauses,
     Leftovers,
     Repeats,
     RerankWeights,
@@ -31,7 +32,7 @@ from fairseq_styletx.scoring.reranking import (
 )
 from tests.helpers import tiny_corpus
 
-WORDS = ["the", "soup", "tea", "was", "bad", "good", "fine", "Ann", "5", "0"]
+WORDS = ["the", "soup", "tea", "was", "bad", "good", "fine", "Ann", "5", "0", ","]
 NEGATIVE, POSITIVE = 0, 1
 
 
@@ -100,15 +101,18 @@ def test_each_term_by_hand(corpus, opposition):
         [word.ids for word in sentence.words]
         for sentence in corpus.vocabulary.parse(["the soup was bad bad", "the was good the bad"])
     )
-    attempts = [Attempt(source, output, POSITIVE), Attempt(source[:4], output[:3], POSITIVE)]
+    attempts = [
+        Attempt(source, output, POSITIVE, [0, 0, 0, 1, 1]),
+        Attempt(source[:4], output[:3], POSITIVE, [0, 0, 0, 1]),
+    ]
     assert StyleLogProbability(opposition)(attempts) == pytest.approx(
         -np.log1p(np.exp([-2, -6])), abs=1e-6
     )
     assert Leftovers(opposition)(attempts) == pytest.approx([-1, 0], abs=1e-5)
     assert few_edits(attempts).tolist() == [-3, -2]
-    # All 14 symbols count as seen once. Dropping "soup" costs its surprisal, and "bad" is free.
-    assert KeptContent(opposition, word_surprisal(corpus.vocabulary))(attempts)[1] == pytest.approx(
-        -math.log(14), abs=1e-4
+    # All 15 symbols count as seen once. Dropping "soup" costs its surprisal, and "bad" is free.
+    assert KeptContent(word_surprisal(corpus.vocabulary))(attempts)[1] == pytest.approx(
+        -math.log(15), abs=1e-4
     )
 
 
@@ -117,6 +121,12 @@ def test_hidden_words_oppose_and_negated_ones_are_excused(corpus, opposition):
     words = [word.ids for word in sentence.words]
     assert opposition([words], [POSITIVE])[0] == pytest.approx([1, 0, 1, 0])
     assert Leftovers(opposition)([Attempt(words, words, POSITIVE)]) == pytest.approx([-1])
+
+
+def test_a_clause_counts_by_itself_however_strong_the_others(corpus, opposition):
+    texts = ["good soup , bad tea , 0", "good soup , fine tea", "bad tea"]
+    attempts = [Attempt([], s.word_ids, POSITIVE) for s in corpus.vocabulary.parse(texts)]
+    assert LeftoverClauses(opposition, corpus.vocabulary)(attempts).tolist() == [-2, 0, 0]
 
 
 def test_only_new_repeats_cost():
@@ -204,4 +214,10 @@ def test_facts_are_numbers_addresses_and_names():
 def test_a_kept_stretch_is_in_any_output(source, output, data):
     start = data.draw(st.integers(0, len(source) - 1))
     end = data.draw(st.integers(start + 1, len(source)))
-    assert bytes(source[start:end]) in bytes(undo_edits(source, output, [(start, end)]))
+    undone = undo_edits([(t,) for t in source], [(t,) for t in output], [(start, end)])
+    assert bytes(source[start:end]) in bytes(token_ids(undone))
+
+
+def test_a_word_spelt_from_new_pieces_is_undone():
+    source = [(4,), (5, 6), (7,), (8,)]
+    assert undo_edits(source, [(9,), (9, 6), (7,), (5, 6)], []) == [(9,), (5, 6), (7,), (5, 6)]

@@ -76,19 +76,26 @@ def test_calibration_gives_the_median_sentences_peak_nine_tenths():
 
 
 def test_relevance_is_computed_once_for_each_classifier(corpus, tmp_path):
-    class Split(SimpleNamespace):
-        def __iter__(self):
-            self.reads += 1
-            return map(corpus.vocabulary.group, SENTENCES)
+    sentences = list(map(corpus.vocabulary.group, SENTENCES))
 
-    split = Split(name="train", styles=STYLES, digest=lambda: b"", reads=0)
+    class Split(SimpleNamespace):
+        def __len__(self):
+            return len(sentences)
+
+        def __getitem__(self, index):
+            self.reads += 1
+            return sentences[index]
+
+    lengths = list(map(len, sentences))
+    split = Split(name="train", style=STYLES.__getitem__, lengths=lengths, digest=bytes, reads=0)
     classifier, checkpoint = tiny_classifier(corpus), tmp_path / "checkpoint.pt"
     checkpoint.write_text("first")
-    computed, loaded = (
-        relevance_store.stored_relevance(classifier, checkpoint, split) for _ in "12"
-    )
-    assert split.reads == 1
-    assert [r.tolist() for r in computed] == [r.tolist() for r in loaded]
+    _, loaded = (relevance_store.stored_relevance(classifier, checkpoint, split) for _ in "12")
+    assert split.reads == len(sentences)
+    expected = word_relevance(classifier, sentences, STYLES)
+    assert [loaded.of(*row).tolist() for row in enumerate(lengths)] == [
+        r.tolist() for r in expected
+    ]
     checkpoint.write_text("retrained")
     relevance_store.stored_relevance(classifier, checkpoint, split)
-    assert split.reads == 2
+    assert split.reads == 2 * len(sentences)

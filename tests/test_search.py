@@ -7,7 +7,7 @@ import torch
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.generation.generator import Generator
-from fairseq_styletx.generation.search import beam_search
+from fairseq_styletx.generation.search import Search, beam_search
 from fairseq_styletx.generation.unknowns import restore_unknowns
 from tests.helpers import tiny_corpus
 from tests.tiny_models import REWRITERS, tiny_sedae
@@ -32,7 +32,7 @@ def test_a_wide_beam_finds_every_sentence_in_order(tmp_path, name):
         )
 
     with torch.no_grad():
-        [found] = beam_search(model, source, style, beam=100)
+        [found] = beam_search(model, source, style, Search(beam=100))
         assert [h.tokens for h in found] == sorted(everything, key=log_prob, reverse=True)
         assert [h.log_prob for h in found] == pytest.approx(
             [log_prob(h.tokens) for h in found], abs=1e-4
@@ -97,8 +97,8 @@ def test_a_penalty_steers_search_away_from_a_word_and_leaves_scores_alone(corpus
 
 
 @pytest.mark.parametrize("name", REWRITERS)
-@pytest.mark.parametrize("beam", [1, 4])
-def test_running_every_slot_as_on_a_gpu_finds_the_same(corpus, name, beam):
+@pytest.mark.parametrize(("beam", "merge_after"), [(1, 0), (4, 0), (4, 1)])
+def test_running_every_slot_as_on_a_gpu_finds_the_same(corpus, name, beam, merge_after):
     model, styles = REWRITERS[name](corpus), torch.tensor([0, 1, 2])
     model.output_bias.data[2] = 1
     source = pad_sentences([[4, 5, 6], [7, UNK, 19, 10, 11, 12], [13]])
@@ -106,8 +106,29 @@ def test_running_every_slot_as_on_a_gpu_finds_the_same(corpus, name, beam):
         pruned, whole = (
             [
                 [h.tokens for h in found]
-                for found in beam_search(model, source, styles, beam, 8, prunes=p)
+                for found in beam_search(
+                    model, source, styles, Search(beam, 8, merge_after), prunes=p
+                )
             ]
             for p in (True, False)
         )
     assert pruned == whole
+
+
+def test_hypotheses_that_end_alike_go_on_alike(corpus):
+    model = tiny_sedae(corpus)
+    model.output_bias.data[[2, 4]] = torch.tensor([-9.0, 3.0])
+
+    def last_scores(merge_after):
+        [found] = Generator(model, 6, 0, merge_after).rewrite([[4, 5, 6]], [0])
+        return [h.log_probs[-1] for h in found if h.tokens[-2:] == [4, 4]]
+
+    assert len(set(last_scores(0))) > 1
+    assert len(last_scores(2)) > len(set(last_scores(2))) == 1
+
+
+def test_the_editors_shortlist_is_what_training_asked_it_to_write(corpus):
+    model = REWRITERS["editor"](corpus).train()
+    target = pad_sentences([[9, 17, 12], [17, 9]])
+    model(pad_sentences([[9, 5], [9]]), shift_right(target), torch.tensor([0, 1]))
+    assert model.likely_tokens(7).tolist() == [0, 1, 2, 3, 17, 12, 4]

@@ -83,7 +83,13 @@ def source(args: Namespace) -> Source:
 def add_rewriting(parser: ArgumentParser) -> None:
     """The options that `transfer` and `explain` share."""
     add = parser.add_argument
-    add("--model", metavar="RUN", type=Path, required=True, help="a trained run folder")
+    add(
+        "--model",
+        metavar="RUN",
+        type=Path,
+        help="a trained run (default: English reviews' sentiment)",
+    )
+    add("--teacher", action="store_true", help="use the run's teacher too: better, but far slower")
     add("--from", dest="source", metavar="STYLE", help="the input's style (default: detected)")
     add(
         "--strength",

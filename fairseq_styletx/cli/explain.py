@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
 
     from fairseq_styletx.api import StyleTransfer
 
-    explanation = StyleTransfer.load(args.model).explain(
+    explanation = StyleTransfer.load(args.model, teacher=args.teacher).explain(
         text, args.to, source=args.source, strength=args.strength, keep=args.keep
     )
     if args.html:

@@ -9,6 +9,7 @@ from pathlib import Path
 from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.arguments import number
 from fairseq_styletx.data.cleaning import TextCorpus
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
 from fairseq_styletx.recipes.common import Job
@@ -35,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--teacher",
         metavar="MODEL",
-        help="go on to learn from this pretrained BART model, by Hugging Face name or folder",
+        help="go on to learn from this pretrained language model, by Hugging Face name or folder",
     )
     add(
         "--workers",
@@ -50,6 +51,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     source = arguments.source(args)
     corpus = TextCorpus.read(source)
+    if args.teacher:
+        if args.recipe != DEFAULT_RECIPE:
+            raise InputError(f"--teacher goes with --recipe {DEFAULT_RECIPE}; leave one out")
+        from fairseq_styletx.models.pretrained import architecture
+
+        architecture(args.teacher)  # Refuses a wrong name now, not after the first stages.
     hardware = Hardware.find(args.workers)
     job = Job(source, corpus, args.seed, args.minutes, args.differ_by, hardware, args.teacher)
 

@@ -84,7 +84,7 @@ def _load(args: Namespace) -> Rewrite:
     from fairseq_styletx.api import StyleTransfer
 
     transfer = partial(
-        StyleTransfer.load(args.model).transfer,
+        StyleTransfer.load(args.model, teacher=args.teacher).transfer,
         to=args.to,
         source=args.source,
         strength=args.strength,

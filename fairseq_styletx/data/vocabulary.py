@@ -95,7 +95,7 @@ class Vocabulary(Dictionary):
     def group(self, tokens: Sequence[int]) -> Words:
         """Group token ids into words. A `<pad>` or `</s>` written in a corpus counts as unknown."""
         if not self.has_subwords:
-            return [(token,) if token > UNK else (UNK,) for token in tokens]
+            return [self._words[token] if token < self.size else (token,) for token in tokens]
         words: Words = []
         for token in tokens:
             if words and token < self.size and self._continues(words[-1][-1], token):
@@ -103,6 +103,11 @@ class Vocabulary(Dictionary):
             else:
                 words.append((max(token, UNK),))
         return words
+
+    @functools.cached_property
+    def _words(self) -> Words:
+        """Each token as a word. Sharing them spares memory and the garbage collector."""
+        return [(max(token, UNK),) for token in range(self.size)]
 
     def _are_one_word(self, left: int, right: int) -> bool:
         known = UNK < left < self.size and right > UNK
@@ -119,6 +124,10 @@ class Vocabulary(Dictionary):
     def follows_space(self, word: WordIds) -> bool:
         """Whether the corpus would put a space before the word."""
         return not self.has_subwords or word[0] == UNK or self[word[0]].startswith(SPACE)
+
+    def is_word(self, token: int) -> bool:
+        """Whether a token can stand as a word between any two others."""
+        return not self.has_subwords or not subwords.continues("a", self[token])
 
     def running_text(self, token: int) -> str:
         """A token as it stands within natural text, with the space before it if it has one."""

@@ -51,8 +51,12 @@ def find_facts(words: Sequence[str]) -> list[int]:
 
 
 def undo_edits(source: Words, output: Words, kept: Sequence[Stretch]) -> Words:
-    """`output` without the edits that touch a kept stretch of `source` or add words inside one."""
-    if not kept:
+    """`output` without the edits that touch a kept stretch of `source` or add words inside one.
+
+    Edits that spell a new word from pieces go too, since most such words do not exist.
+    """
+    invented = {word for word in output if len(word) > 1} - set(source)
+    if not (kept or invented):
         return output
     result: Words = []
     opcodes = SequenceMatcher(None, source, output, autojunk=False).get_opcodes()
@@ -64,5 +68,5 @@ def undo_edits(source: Words, output: Words, kept: Sequence[Stretch]) -> Words:
             ]
         for first, last, words in edits:
             touches = any(first < kept_end and kept_start < last for kept_start, kept_end in kept)
-            result += source[first:last] if touches else words
+            result += source[first:last] if touches or invented.intersection(words) else words
     return result or source

@@ -1,6 +1,5 @@
 """Searching for and scoring rewrites of token ids, in batches of like length."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 
 from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences, shift_right
-from fairseq_styletx.generation.search import Hypothesis, beam_search
+from fairseq_styletx.generation.search import Hypothesis, Search, beam_search
 from fairseq_styletx.generation.unknowns import hide_unknowns, restore_unknowns
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.shortlist import Shortlist
@@ -25,7 +24,7 @@ class Generator:
     model: Rewriter
     beam: int = 1
     shortlist_size: int = 0
-    margin: float = math.inf
+    merge_after: int = 0
 
     def rewrite(
         self, sources: Sentences, styles: Sequence[int], penalties: Sequence[np.ndarray] = ()
@@ -37,7 +36,8 @@ class Generator:
         results = {}
         size = self.model.vocabulary_size
         with self.model.evaluating():
-            batch_size = max(1, HYPOTHESES_PER_BATCH // self.beam)
+            search = Search(self.beam, self.shortlist_size, self.merge_after)
+            batch_size = max(1, self.model.batch_size(HYPOTHESES_PER_BATCH) // self.beam)
             for indices, source, style in self._batches(sources, styles, batch_size):
                 costs = None
                 if penalties:
@@ -45,12 +45,10 @@ class Generator:
                         np.pad(penalties[i], (0, source.size(1) - len(sources[i]))) for i in indices
                     ]
                     costs = torch.from_numpy(np.array(rows, np.float32)).to(source.device)
-                found = beam_search(
-                    self.model, source, style, self.beam, self.shortlist_size, costs, self.margin
-                )
+                found = beam_search(self.model, source, style, search, costs)
                 for index, hypotheses in zip(indices, found, strict=True):
                     results[index] = [
-                        h._replace(tokens=restore_unknowns(h.tokens, sources[index], size))
+                        Hypothesis(restore_unknowns(h.tokens, sources[index], size), h.log_probs)
                         for h in hypotheses
                     ] or [Hypothesis.certain(sources[index])]
         return [results[index] for index in range(len(sources))]
@@ -62,7 +60,9 @@ class Generator:
         results = {}
         common = self.model.likely_tokens(self.shortlist_size)
         with self.model.evaluating():
-            for indices, source, style in self._batches(sources, styles, FORCED_PER_BATCH):
+            for indices, source, style in self._batches(
+                sources, styles, self.model.batch_size(FORCED_PER_BATCH)
+            ):
                 target = self._pad([outputs[index] for index in indices])
                 shortlist = Shortlist.for_sources(common, torch.cat([source, target], 1))
                 decoded = self.model(source, shift_right(target), style, shortlist=shortlist)

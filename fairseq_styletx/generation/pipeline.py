@@ -13,8 +13,10 @@ from fairseq_styletx.generation.constraints import find_facts, find_phrases, und
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.results import Status
 from fairseq_styletx.generation.search import Hypothesis
+from fairseq_styletx.generation.unknowns import hide_unknowns
 from fairseq_styletx.scoring.candidates import Attempt, Scorer
 from fairseq_styletx.scoring.opposition import Opposition
+from fairseq_styletx.scoring.reranking import Reranker
 
 # Stands for the sources' style when all that is known is that they are not in the target's.
 NOT_THE_TARGET = -1
@@ -52,16 +54,30 @@ class Pipeline:
     generator: Generator
     vocabulary: Vocabulary
     opposition: Opposition | None = None
-    scorer: Scorer | None = None
+    scorer: Reranker | None = None
     keep: Sequence[str] = ()
     enabled: bool = True
     # What search pays for copying a word that is wholly against the target style.
     steering: float = 0.0
+    # How many candidates the costly terms see, or 0 for all.
+    finalists: int = 0
+
+    @property
+    def trust(self) -> float:
+        """The weight of the model's own log-probability."""
+        return 1.0
 
     def run(
-        self, sentences: Sequence[Sentence], styles: Sequence[int], own_style: int | None = None
+        self,
+        sentences: Sequence[Sentence],
+        styles: Sequence[int],
+        own_style: int | None = None,
+        least_opposition: Sequence[float] = (),
     ) -> list[Outcome]:
-        """Rewrite each sentence into its entry of `styles`. `own_style` is detected if None."""
+        """Rewrite each sentence into its entry of `styles`. `own_style` is detected if None.
+
+        A sentence is left alone if no word opposes the style as far as its `least_opposition`.
+        """
         statuses: dict[int, Status] = {
             index: "skipped"
             for index, sentence in enumerate(sentences)
@@ -78,6 +94,12 @@ class Pipeline:
         }
         todo = [index for index in usable if index not in statuses]
         requests = self._requests([sentences[i] for i in todo], [styles[i] for i in todo])
+        if least_opposition and self.opposition:
+            for index, request in zip(todo, requests, strict=True):
+                if request.opposition.max() < least_opposition[index]:
+                    statuses[index] = "neutral"
+            requests = [r for index, r in zip(todo, requests, strict=True) if index not in statuses]
+            todo = [index for index in todo if index not in statuses]
         rankings = self.rank(requests)
         reached = self._styles([ranking[0].hypothesis.tokens for ranking in rankings])
 
@@ -95,32 +117,44 @@ class Pipeline:
         """The classifier's (sentences, styles) verdicts, if there is a classifier."""
         if self.opposition is None:
             return None
-        known = [token_ids(self.seen_words(tokens)) for tokens in sentences]
+        known = [hide_unknowns(tokens, self.vocabulary.size) for tokens in sentences]
         return self.opposition.classifier.log_probs(known).exp().numpy()
 
     def seen_words(self, tokens: Sequence[int]) -> Words:
-        return self.vocabulary.hide_unknowns(self.vocabulary.group(tokens))
+        return self.vocabulary.group(hide_unknowns(tokens, self.vocabulary.size))
 
     def rank(self, requests: Sequence[Request]) -> list[list[Ranked]]:
-        candidates = self._candidates(requests)
-        scores = np.array([h.log_prob for hypotheses in candidates for h in hypotheses])
-        if self.scorer:
-            scores += self.scorer(self.attempts(requests, candidates))
-        return sorted_by(candidates, scores)
+        rankings = [
+            [Ranked(h, self.trust * h.log_prob) for h in found]
+            for found in self._candidates(requests)
+        ]
+        if self.scorer is None:
+            return [sorted(ranking, key=lambda r: -r.score) for ranking in rankings]
+        rankings = self.rescore(requests, rankings, self.scorer.quick)
+        finalists = [ranking[: self.finalists or None] for ranking in rankings]
+        return self.rescore(requests, finalists, self.scorer.costly)
 
-    def attempts(
-        self, requests: Sequence[Request], candidates: Sequence[Sequence[Hypothesis]]
-    ) -> list[Attempt]:
-        sources = [self.vocabulary.hide_unknowns(request.words) for request in requests]
+    def rescore(
+        self, requests: Sequence[Request], rankings: Sequence[Sequence[Ranked]], scorer: Scorer
+    ) -> list[list[Ranked]]:
+        """Add a scorer's verdicts to the scores, and rank again."""
+        attempts = []
+        for request, ranking in zip(requests, rankings, strict=True):
+            source = self.vocabulary.hide_unknowns(request.words)
+            opposition = request.opposition.tolist()
+            attempts += [
+                Attempt(source, self.seen_words(hypothesis.tokens), request.style, opposition)
+                for hypothesis, _ in ranking
+            ]
+        gains = iter(scorer(attempts).tolist())
         return [
-            Attempt(source, self.seen_words(hypothesis.tokens), request.style)
-            for source, request, hypotheses in zip(sources, requests, candidates, strict=True)
-            for hypothesis in hypotheses
+            sorted((Ranked(h, score + next(gains)) for h, score in ranking), key=lambda r: -r.score)
+            for ranking in rankings
         ]
 
     def allowed(self, request: Request, tokens: list[int]) -> tuple[int, ...]:
         """The rewrite with any edit to a kept word undone."""
-        if not request.kept:
+        if not (request.kept or self.vocabulary.has_subwords):
             return tuple(tokens)
         words = undo_edits(request.words, self.vocabulary.group(tokens), request.kept)
         return tuple(token_ids(words))
@@ -138,6 +172,8 @@ class Pipeline:
         for sentence, words, style, values in zip(sentences, sources, styles, opposed, strict=True):
             values = values * [word[0] < self.vocabulary.size for word in words]
             facts = find_facts([word.text for word in sentence.words])
+            # A word of several pieces is rare, and a model that touches one mostly misspells it.
+            facts += [place for place, word in enumerate(words) if len(word) > 1]
             kept = [(place, place + 1) for place in facts if values[place] < 0.5]
             requests.append(Request(words, style, values, kept + find_phrases(sentence, self.keep)))
         return requests
@@ -172,12 +208,3 @@ class Pipeline:
         for (index, _), (hypothesis, _) in zip(unscored, forced, strict=True):
             candidates[index].append(hypothesis)
         return candidates
-
-
-def sorted_by(candidates: Sequence[Sequence[Hypothesis]], scores: np.ndarray) -> list[list[Ranked]]:
-    """Rank each sentence's candidates. `scores` has all of theirs in a row."""
-    remaining = iter(scores.tolist())
-    return [
-        sorted((Ranked(h, next(remaining)) for h in hypotheses), key=lambda r: -r.score)
-        for hypotheses in candidates
-    ]

@@ -9,8 +9,9 @@ from fairseq_styletx.data.edits import Edit, apply_edits
 from fairseq_styletx.pages import render
 
 # A text has the first of these that any of its sentences has.
+# "neutral" is a sentence of a paragraph with no style to change.
 # "skipped" is an empty or overlong sentence, or any at strength 0.
-Status = Literal["rewritten", "not_moved", "already_in_style", "skipped"]
+Status = Literal["rewritten", "not_moved", "already_in_style", "neutral", "skipped"]
 
 
 def to_json(fields: dict[str, Any]) -> str:

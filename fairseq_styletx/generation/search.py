@@ -32,28 +32,37 @@ class Hypothesis(NamedTuple):
         return sum(self.log_probs)
 
 
+class Search(NamedTuple):
+    """Hypotheses that end in the same `merge_after` tokens go on as the best of them would.
+
+    Most differ in one word, so this spares copying the rest of the sentence once for each.
+    """
+
+    beam: int = 1
+    shortlist_size: int = 0
+    merge_after: int = 0
+
+
 def beam_search(
     model: Rewriter,
     source: Tensor,
     styles: Tensor,
-    beam: int,
-    shortlist_size: int = 0,
+    search: Search,
     penalties: Tensor | None = None,
-    margin: float = math.inf,
     prunes: bool | None = None,
 ) -> list[list[Hypothesis]]:
     """Up to `beam` distinct rewrites of each sentence, the best first.
 
-    penalties, shaped like source, is what search pays for writing each of the source's tokens. A
-    hypothesis that falls `margin` nats behind its sentence's best is given up. No rewrite is empty
-    or has more unknown words than its source.
+    penalties, shaped like source, is what search pays for writing each of the source's tokens. No
+    rewrite is empty or has more unknown words than its source.
 
-    Each sentence has `beam` slots. A finished hypothesis keeps its slot by emitting padding. The
-    model runs only on the `live` slots: those neither finished nor given up. Finding them makes a
-    GPU wait, so there search by default `prunes` nothing and runs every slot, to the same result.
+    Each sentence has `beam` slots, and a finished hypothesis keeps its slot by emitting padding.
+    The model runs only on the `live` slots: those neither finished nor merged. Finding them makes
+    a GPU wait, so there search by default `prunes` nothing and runs every slot, to the same result.
     """
-    device, count = source.device, len(source)
-    shortlist = Shortlist.for_sources(model.likely_tokens(shortlist_size), source)
+    device, count, beam = source.device, len(source), search.beam
+    prunes = device.type == "cpu" if prunes is None else prunes
+    shortlist = Shortlist.for_sources(model.likely_tokens(search.shortlist_size), source)
     memory, state = model.encode(source, styles)
     costs = torch.zeros(count, len(shortlist.ids), device=device)
     if penalties is not None:
@@ -61,54 +70,55 @@ def beam_search(
     limits = ((source > EOS).sum(1) * LENGTH_RATIO + LENGTH_MARGIN).long()
     width = min(beam, len(shortlist.ids))
 
-    first_slots = torch.arange(count, device=device) * beam
-    tokens = torch.full((count * beam, 1), BOS, device=device)
-    log_probs = torch.zeros(count * beam, 0, device=device)
-    totals = torch.full((count * beam,), -math.inf, device=device).index_fill_(0, first_slots, 0)
-    unknowns_left = (source == UNK).sum(1).repeat_interleave(beam)
-    prunes = device.type == "cpu" if prunes is None else prunes
-    live = first_slots if prunes else torch.arange(count * beam, device=device)
+    slots = torch.arange(count * beam, device=device)
+    first_slots = slots[::beam]
+    tokens = torch.full((len(slots), 1), BOS, device=device)
+    log_probs = torch.zeros(len(slots), 0, device=device)
+    totals = torch.full((len(slots),), -math.inf, device=device).index_fill_(0, first_slots, 0)
+    unknowns_left = (source == UNK).sum(1)[slots // beam]
+    # For each slot, its row among the live ones.
+    live, rows = (first_slots, slots // beam) if prunes else (slots, slots)
     state = tuple(part[live // beam] for part in state)
-    owners = live[:0]
 
     for step in range(int(source.size(1) * LENGTH_RATIO) + LENGTH_MARGIN + 1):
-        if step == 0 or (prunes and not owners.equal(live // beam)):
+        if step == 0 or prunes:
             owners = live // beam
-            rows = Memory(*(field.index_select(0, owners) for field in memory))
+            seen = Memory(*(field.index_select(0, owners) for field in memory))
             columns = Shortlist(shortlist.ids, shortlist.bias.index_select(0, owners))
-            row_costs = costs.index_select(0, owners)
-        decoded = model.decode(tokens[live, -1:], styles[owners], rows, state, columns)
+        decoded = model.decode(tokens[live, -1:], styles[owners], seen, state, columns)
         # The special tokens come first on any shortlist, so their columns are their ids.
         scores = decoded.log_probs[:, 0]
         scores[:, : EOS if step else UNK] = -math.inf
         scores[:, UNK].masked_fill_(unknowns_left[live] == 0, -math.inf)
         if not prunes or step >= limits[owners].min():
             scores[:, UNK:].masked_fill_((limits[owners] <= step).unsqueeze(1), -math.inf)
-        steered = scores - row_costs
+        steered = scores - costs.index_select(0, owners)
         best, picks = steered.topk(width) if width > 1 else steered.max(1, keepdim=True)
 
-        gains = totals.new_zeros(count * beam, width).index_copy_(0, live, best)
-        picked = torch.zeros_like(gains).index_copy_(0, live, scores.gather(1, picks))
-        options = tokens.new_zeros(gains.shape).index_copy_(0, live, shortlist.ids[picks])
         finished = _has_ended(tokens[:, -1:])
-        gains.masked_fill_(finished, -math.inf)[:, :1].masked_fill_(finished, 0.0)
-        options.masked_fill_(finished, PAD)
-
+        gains = best[rows].masked_fill_(finished, -math.inf)
+        gains[:, :1].masked_fill_(finished, 0.0)
         totals, places = (gains + totals.unsqueeze(1)).view(count, -1).topk(beam)
-        totals = totals.masked_fill(totals < totals[:, :1] - margin, -math.inf).flatten()
-        places = (places + first_slots.unsqueeze(1) * width).flatten()
-        parents = places // width
-        chosen = options.take(places).masked_fill_(totals.isinf(), PAD)
+        totals, ranks = totals.flatten(), (places % width).flatten()
+        parents = (first_slots.unsqueeze(1) + places // width).flatten()
+        parent_rows = rows[parents]
+        picked = picks[parent_rows, ranks]
+        chosen = shortlist.ids[picked].masked_fill_(finished[parents, 0] | totals.isinf(), PAD)
         tokens = torch.cat([tokens[parents], chosen.unsqueeze(1)], 1)
-        log_probs = torch.cat([log_probs[parents], picked.take(places).unsqueeze(1)], 1)
+        log_probs = torch.cat([log_probs[parents], scores[parent_rows, picked].unsqueeze(1)], 1)
         unknowns_left = unknowns_left[parents] - (chosen == UNK).long()
 
-        if prunes:
-            staying = (~_has_ended(chosen)).nonzero().squeeze(1)
-            live, parents = staying, torch.searchsorted(live, parents[staying])
-        if (prunes or step % GPU_CHECK_STEPS == GPU_CHECK_STEPS - 1) and _has_ended(chosen).all():
+        ended = _has_ended(chosen)
+        if (prunes or step % GPU_CHECK_STEPS == GPU_CHECK_STEPS - 1) and ended.all():
             break
-        state = tuple(part.index_select(0, parents) for part in decoded.state)
+        rows = slots
+        if search.merge_after and beam > 1:
+            tails = torch.cat([tokens[:, -search.merge_after :], unknowns_left.unsqueeze(1)], 1)
+            rows = _leaders(tails.view(count, beam, -1))
+        if prunes:
+            is_live = (rows == slots) & ~ended
+            live, rows = is_live.nonzero().squeeze(1), (is_live.cumsum(0) - 1).clamp(min=0)[rows]
+        state = tuple(part.index_select(0, parent_rows[live]) for part in decoded.state)
 
     results: list[list[Hypothesis]] = [[] for _ in range(count)]
     found = totals.isfinite().nonzero().squeeze(1)
@@ -122,3 +132,10 @@ def beam_search(
 
 def _has_ended(last_tokens: Tensor) -> Tensor:
     return (last_tokens == EOS) | (last_tokens == PAD)
+
+
+def _leaders(tails: Tensor) -> Tensor:
+    """For each slot of (sentences, beam, tokens), the first of its sentence with the same tail."""
+    count, beam, _ = tails.shape
+    first = (tails.unsqueeze(2) == tails.unsqueeze(1)).all(3).byte().argmax(2)
+    return (first + beam * torch.arange(count, device=tails.device).unsqueeze(1)).flatten()

@@ -46,12 +46,17 @@ class StockGenerator:
         self, models: object, sample: Batch, **unused: object
     ) -> list[list[dict[str, Any]]]:
         sources = unpad_sentences(sample["net_input"]["src_tokens"])
-        ids = sample["id"].tolist() if "id" in sample else map(self.typed_lines.take, sources)
+        ids = sample["id"].tolist() if "id" in sample else list(map(self.typed_lines.take, sources))
         sentences = list(map(self.rewriter.pipeline.vocabulary.sentence, sources))
         outcomes = self.rewriter.run(sentences)
-        results = self.rewriter.describe(sentences, outcomes, [0] * len(sentences))
-        for number, result in zip(ids, results, strict=True):
-            self._report(number, result)
+        for number, outcome in zip(ids, outcomes, strict=True):
+            if outcome.status == "not_moved":
+                print(f"F-{number}\tnot_moved")
+
+        if self.rewriter.with_relevance:
+            results = self.rewriter.describe(sentences, outcomes, [0] * len(sentences))
+            for number, result in zip(ids, results, strict=True):
+                self._report(number, result)
         return [
             [
                 {
@@ -60,15 +65,13 @@ class StockGenerator:
                     "positional_scores": torch.tensor(hypothesis.log_probs),
                     "alignment": None,
                 }
-                for hypothesis, score in outcome.ranking
+                for hypothesis, score in outcome.ranking[: self.rewriter.nbest]
             ]
             for outcome in outcomes
         ]
 
     def _report(self, number: int, result: SentenceResult) -> None:
         """fairseq prints fixed fields, so the rest goes on lines of our own or into a file."""
-        if result.status == "not_moved":
-            print(f"F-{number}\tnot_moved")
         if self.print_relevance:
             for rewrite in result.rewrites:
                 print(

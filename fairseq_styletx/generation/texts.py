@@ -1,6 +1,7 @@
 """Rewriting typed texts sentence by sentence, and describing what came of each."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -29,23 +30,33 @@ class TextRewriter:
     own_style: int | None = None
     nbest: int = 1
     with_relevance: bool = False
+    # Within a paragraph, a sentence with no word this far against the style is left alone.
+    least_opposition: float = 0.0
 
     def rewrite(self, texts: Sequence[str], tokenizer: Tokenizer) -> list[Result]:
         spans = [(n, *span) for n, text in enumerate(texts) for span in sentence_spans(text)]
         described: list[list[SentenceResult]] = [[] for _ in texts]
+        lengths = Counter(owner for owner, _, _ in spans)
         for first in range(0, len(spans), SENTENCES_PER_CHUNK):
             chunk = spans[first : first + SENTENCES_PER_CHUNK]
             sentences = self.pipeline.vocabulary.parse(
                 (texts[owner][start:end] for owner, start, end in chunk), tokenizer
             )
             starts = [start for _, start, _ in chunk]
-            results = self.describe(sentences, self.run(sentences), starts)
+            least = [self.least_opposition * (lengths[owner] > 1) for owner, _, _ in chunk]
+            results = self.describe(sentences, self.run(sentences, least), starts)
             for (owner, _, _), result in zip(chunk, results, strict=True):
                 described[owner].append(result)
         return list(map(Result.of, texts, described))
 
-    def run(self, sentences: Sequence[Sentence]) -> list[Outcome]:
-        return self.pipeline.run(sentences, [self.target] * len(sentences), self.own_style)
+    def run(self, sentences: Sequence[Sentence], least: Sequence[float] = ()) -> list[Outcome]:
+        for sentence in sentences:
+            if (length := len(sentence.words)) > MAX_WORDS:
+                logger.warning(
+                    f"a sentence of {length} words was left unchanged, as the limit is "
+                    f"{MAX_WORDS}: {sentence.text[:30]!r}..."
+                )
+        return self.pipeline.run(sentences, [self.target] * len(sentences), self.own_style, least)
 
     def describe(
         self, sentences: Sequence[Sentence], outcomes: Sequence[Outcome], starts: Sequence[int]
@@ -68,11 +79,6 @@ class TextRewriter:
 
         results = []
         for index, (sentence, outcome) in enumerate(zip(sentences, outcomes, strict=True)):
-            if (length := len(sentence.words)) > MAX_WORDS:
-                logger.warning(
-                    f"a sentence of {length} words was left unchanged, as the limit is "
-                    f"{MAX_WORDS}: {sentence.text[:30]!r}..."
-                )
             rewrites = []
             for rank, (hypothesis, score) in enumerate(outcome.ranking[: self.nbest]):
                 edits = Splicer(sentence, vocabulary).edits(vocabulary.group(hypothesis.tokens))

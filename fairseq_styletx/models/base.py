@@ -49,6 +49,10 @@ class StyleModel(BaseFairseqModel):
     def device(self) -> torch.device:
         return self.fingerprint.device
 
+    def batch_size(self, on_cpu: int) -> int:
+        """A CPU wants batches that fit its cache, and a GPU ones that keep it busy."""
+        return on_cpu if self.device.type == "cpu" else 8 * on_cpu
+
     def likely_tokens(self, count: int) -> Tensor:
         """The tokens most worth a place on a shortlist, the special ones among them (0: all)."""
         size = self.vocabulary_size

@@ -27,8 +27,29 @@ class LanguageModelConfig(FairseqDataclass):
     forward_only: bool = option(False, "leave out the backward model")
 
 
+class SentenceScorer(StyleModel):
+    """Its `forward` gives each direction's (batch, length, columns) log-probabilities."""
+
+    def batches(self, sentences: Sequence[Sequence[int]]) -> list[list[int]]:
+        return length_sorted_batches(list(map(len, sentences)), self.batch_size(SCORING_BATCH))
+
+    def log_probs(
+        self, sentences: Sequence[Sequence[int]], styles: Sequence[int], shortlist_size: int = 0
+    ) -> Tensor:
+        """Each sentence's log-probability in its style, averaged over the directions."""
+        result = torch.empty(len(sentences), device="cpu")
+        with self.evaluating():
+            for batch in self.batches(sentences):
+                tokens = pad_sentences([sentences[index] for index in batch], self.device)
+                batch_styles = torch.tensor([styles[index] for index in batch], device=self.device)
+                shortlist = Shortlist.for_sources(self.likely_tokens(shortlist_size), tokens)
+                picked = [shortlist.pick(p, tokens) for p in self(tokens, batch_styles, shortlist)]
+                result[batch] = torch.stack(picked).sum(2).mean(0).cpu()
+        return result
+
+
 @register_model("style_lm", dataclass=LanguageModelConfig)
-class LanguageModel(StyleModel):
+class LanguageModel(SentenceScorer):
     """Each direction is one GRU told the style, so small styles learn grammar from large ones."""
 
     def __init__(self, cfg: LanguageModelConfig, corpus: Corpus) -> None:
@@ -68,17 +89,3 @@ class LanguageModel(StyleModel):
     def forward(self, src_tokens: Tensor, styles: Tensor, shortlist: Shortlist) -> list[Tensor]:
         lengths = (src_tokens > EOS).sum(1)
         return self.predict(self.embed_tokens(src_tokens), lengths, styles, shortlist)
-
-    def log_probs(
-        self, sentences: Sequence[Sequence[int]], styles: Sequence[int], shortlist_size: int = 0
-    ) -> Tensor:
-        """Each sentence's log-probability in its style, averaged over the directions."""
-        result = torch.empty(len(sentences))
-        with self.evaluating():
-            for batch in length_sorted_batches(list(map(len, sentences)), SCORING_BATCH):
-                tokens = pad_sentences([sentences[index] for index in batch], self.device)
-                batch_styles = torch.tensor([styles[index] for index in batch], device=self.device)
-                shortlist = Shortlist.for_sources(self.likely_tokens(shortlist_size), tokens)
-                picked = [shortlist.pick(p, tokens) for p in self(tokens, batch_styles, shortlist)]
-                result[batch] = torch.stack(picked).sum(2).mean(0).cpu()
-        return result

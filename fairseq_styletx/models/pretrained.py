@@ -4,10 +4,11 @@ import json
 from types import ModuleType
 from typing import Any
 
+import torch
+
 from fairseq_styletx.errors import InputError
 
-# Encoder-decoders that were pretrained to fill in masked spans, and share their layout.
-FAMILIES = ("bart", "mbart")
+EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
 
 
 def transformers() -> ModuleType:
@@ -24,32 +25,36 @@ def transformers() -> ModuleType:
 
 def architecture(name: str) -> str:
     """The settings of a Hugging Face model or folder, as JSON."""
+    library = transformers()
     try:
-        config = transformers().AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError):
         raise InputError(
             f"cannot load the teacher {name!r}; give a Hugging Face name that this machine can "
-            "download, such as facebook/bart-base, or a folder"
+            f"download, such as {EXAMPLE}, or a folder"
         ) from None
-    if config.model_type not in FAMILIES:
-        raise InputError(
-            f"the teacher {name!r} is a {config.model_type} model; give a BART or mBART one, "
-            "such as facebook/bart-base"
-        )
+    kinds = config.architectures or []
+    if not any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds):
+        raise InputError(f"{name!r} is not a left-to-right language model; give one like {EXAMPLE}")
     return config.to_json_string()
 
 
-def empty_network(settings: str, **changes: Any) -> Any:
+def empty_network(settings: str) -> Any:
+    """The network without its output layer."""
     library = transformers()
-    return library.AutoModel.from_config(
-        library.AutoConfig.for_model(**json.loads(settings) | changes), trust_remote_code=False
-    )
+    config = library.AutoConfig.for_model(**json.loads(settings))
+    return library.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
 
 
 def download(name: str) -> tuple[Any, Any]:
-    """A model's network and its tokeniser."""
+    """A language model and its tokeniser."""
     library = transformers()
-    return (
-        library.AutoModel.from_pretrained(name, trust_remote_code=False),
-        library.AutoTokenizer.from_pretrained(name, trust_remote_code=False),
-    )
+    try:
+        return (
+            library.AutoModelForCausalLM.from_pretrained(name, trust_remote_code=False),
+            library.AutoTokenizer.from_pretrained(name, trust_remote_code=False),
+        )
+    except (OSError, ValueError):
+        raise InputError(
+            f"cannot load the weights or the tokeniser of {name!r}; download it again"
+        ) from None

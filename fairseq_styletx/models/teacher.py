@@ -1,5 +1,6 @@
-"""A pretrained encoder-decoder that fills a sentence's gaps in a given style."""
+"""A frozen pretrained language model, under a small layer that learns the corpus and its styles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,90 +11,111 @@ from torch import Tensor, nn
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
-from fairseq_styletx.data.masks import MASK
-from fairseq_styletx.data.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
+from fairseq_styletx.data.vocabulary import BOS, EOS, UNK, Vocabulary
 from fairseq_styletx.models import pretrained
-from fairseq_styletx.models.rewriter import Decoded, Memory, Rewriter, State
+from fairseq_styletx.models.language_model import SentenceScorer
 from fairseq_styletx.models.shortlist import Shortlist
-from fairseq_styletx.optim.two_rate_adam import mark_as_new
+from fairseq_styletx.models.style_component import StyleComponent
 
-# An unknown word starts as the mean of this many of the dictionary's rarest.
-RARE_WORDS = 20
+LONGEST_SPELLING = 6
+NO_PIECE = -1
+# Attention within a batch's tree is quadratic, so batches are small.
+SCORING_BATCH = 32
 
 
 @dataclass
 class TeacherConfig(FairseqDataclass):
     architecture: str = option("", "the network's settings as JSON; filled in from --pretrained")
+    hidden_dim: int = option(512, "size of the layer that is trained")
+
+
+class PrefixTree:
+    """Sentences that begin alike share their first nodes, which are then computed once."""
+
+    def __init__(self) -> None:
+        self.pieces: list[int] = []
+        self.paths: list[list[int]] = []
+        self._nodes: dict[tuple[int, int], int] = {}
+
+    def extend(self, node: int, pieces: Sequence[int]) -> int:
+        """The node reached by reading `pieces` after `node`, which is -1 at the root."""
+        for piece in pieces:
+            if (node, piece) not in self._nodes:
+                self._nodes[node, piece] = len(self.pieces)
+                self.paths.append([*(self.paths[node] if node >= 0 else []), len(self.pieces)])
+                self.pieces.append(piece)
+            node = self._nodes[node, piece]
+        return node
 
 
 @register_model("teacher", dataclass=TeacherConfig)
-class Teacher(Rewriter):
-    """The network reads and writes the corpus's own dictionary, not its tokeniser's.
+class Teacher(SentenceScorer):
+    """The network reads its own tokeniser's pieces, and predicts the corpus's own tokens.
 
-    Search, shortlists and unknown words then work as for any rewriter, and the output layer is a
-    tenth of the size. The encoder is frozen and knows no style, which saves a third of tuning.
+    Nothing flows back through it, so tuning costs a third of what it otherwise would.
     """
+
+    spellings: Tensor
+    output_weight: Tensor
 
     def __init__(self, cfg: TeacherConfig, corpus: Corpus) -> None:
         super().__init__(cfg, corpus)
-        network = pretrained.empty_network(
-            cfg.architecture, vocab_size=UNK, dropout=0.0, attention_dropout=0, activation_dropout=0
-        )
-        dim, styles = network.config.d_model, len(corpus.styles)
-        self.input_scale = dim**0.5 if network.config.scale_embedding else 1.0
-        self.encoder, self.decoder = network.encoder.requires_grad_(False), network.decoder
-        self.encoder.embed_tokens = self.decoder.embed_tokens = None
-        # The last row is the token with which the network expects a source to start.
-        self.embed_source = nn.Embedding(self.vocabulary_size + 1, dim).requires_grad_(False)
-        self.embed_tokens = nn.Embedding(self.vocabulary_size, dim)
-        self.embed_styles = nn.Embedding.from_pretrained(torch.zeros(styles, dim), freeze=False)
-        self.output_styles = nn.Embedding.from_pretrained(torch.zeros(styles, dim), freeze=False)
-        self.output_bias = nn.Parameter(torch.zeros(self.vocabulary_size))
-        for module in (self.embed_tokens, self.embed_styles, self.output_styles):
-            mark_as_new(module)
+        self.network = pretrained.empty_network(cfg.architecture).requires_grad_(False)
+        size, dim = self.vocabulary_size, self.network.config.hidden_size
+        self.register_buffer("spellings", torch.full((size, LONGEST_SPELLING), NO_PIECE))
+        self.register_buffer("output_weight", torch.zeros(size, dim))
+        self.norm = nn.LayerNorm(dim)
+        self.style_component = StyleComponent(dim, len(corpus.styles), cfg.hidden_dim, dim)
+        self.output_bias = nn.Parameter(torch.zeros(size))
 
     @torch.no_grad()
-    def adopt(self, network: Any, tokenizer: Any, vocabulary: Vocabulary) -> None:
-        """Take a pretrained network's weights. A token starts as the mean of its spelling's."""
-        self.encoder.load_state_dict(network.encoder.state_dict(), strict=False)
-        self.decoder.load_state_dict(network.decoder.state_dict(), strict=False)
-        table = network.get_input_embeddings().weight
-        spellings = [vocabulary.running_text(token) for token in range(self.vocabulary_size)]
-        pieces = tokenizer(spellings, add_special_tokens=False).input_ids
-        rows = torch.stack([table[ids or [tokenizer.unk_token_id]].mean(0) for ids in pieces])
-        rows[UNK] = rows[-RARE_WORDS:].mean(0)
-        rows[[PAD, EOS]] = table[[tokenizer.pad_token_id, tokenizer.eos_token_id]]
-        rows[BOS] = table[tokenizer.eos_token_id]
-        self.embed_tokens.weight.copy_(rows)
-        rows[MASK] = table[tokenizer.mask_token_id]
-        self.embed_source.weight.copy_(torch.cat([rows, table[[tokenizer.bos_token_id]]]))
+    def adopt(self, model: Any, tokenizer: Any, vocabulary: Vocabulary) -> None:
+        """Take a pretrained model's weights.
 
-    def encode(self, source: Tensor, styles: Tensor) -> tuple[Memory, State]:
-        started = nn.functional.pad(source, (1, 0), value=self.vocabulary_size)
-        states = self.encoder(
-            inputs_embeds=self.embed_source(started) * self.input_scale,
-            attention_mask=started != PAD,
-        ).last_hidden_state
-        return Memory(started, states, states), ()
+        Tokens that begin with the same piece start by sharing its probability as their counts do.
+        An unknown word is read as the dictionary's rarest.
+        """
+        self.network.load_state_dict(model.base_model.state_dict())
+        texts = [vocabulary.running_text(token) for token in range(self.vocabulary_size)]
+        texts[:UNK], texts[UNK] = ["\n"] * UNK, texts[-1]
+        spellings = tokenizer(texts, add_special_tokens=False).input_ids
+        for row, pieces in zip(self.spellings, spellings, strict=True):
+            pieces = pieces[:LONGEST_SPELLING] or [tokenizer.eos_token_id]
+            row[: len(pieces)] = row.new_tensor(pieces)
+        first = self.spellings[:, 0]
+        counts = self.output_bias.new_tensor(vocabulary.count[: self.vocabulary_size]).clamp(min=1)
+        counts[:EOS] = 1e-4
+        self.output_weight.copy_(model.get_output_embeddings().weight[first])
+        self.output_bias.copy_((counts / first.bincount(counts)[first]).log())
 
-    def decode(
-        self, previous: Tensor, styles: Tensor, memory: Memory, state: State, shortlist: Shortlist
-    ) -> Decoded:
-        """The state is every layer's keys and values: of the output so far, then of the source."""
-        library = pretrained.transformers()
-        pairs = list(zip(state[::2], state[1::2], strict=True))
-        halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-        caches = [library.DynamicCache(half or None) for half in halves]
-        embedded = self.embed_tokens(previous) + self.embed_styles(styles).unsqueeze(1)
-        states = self.decoder(
-            inputs_embeds=embedded * self.input_scale,
-            encoder_hidden_states=memory.values,
-            encoder_attention_mask=memory.tokens != PAD,
-            cache=library.EncoderDecoderCache(*caches),
-            use_cache=True,
-        ).last_hidden_state
-        features = states + self.output_styles(styles).unsqueeze(1)
-        logits = shortlist.logits(features, self.embed_tokens.weight, self.output_bias)
-        layers = [layer for cache in caches for layer in cache.layers]
-        state = tuple(part for layer in layers for part in (layer.keys, layer.values))
-        return Decoded(logits.log_softmax(-1), state)
+    def read(self, tokens: Tensor) -> Tensor:
+        """The network's (batch, length, dim) states before each of the (batch, length) tokens."""
+        tree, places = PrefixTree(), []
+        start = [piece for piece in self.spellings[BOS].tolist() if piece != NO_PIECE]
+        for row, spellings in zip(tokens.tolist(), self.spellings[tokens].tolist(), strict=True):
+            nodes = [tree.extend(-1, start)]
+            for token, pieces in zip(row[:-1], spellings, strict=False):
+                nodes.append(tree.extend(nodes[-1], [p for p in pieces if p >= 0 and token > EOS]))
+            places.append(nodes)
+        hidden = torch.full((len(tree.paths),) * 2, torch.finfo().min, device=self.device)
+        rows = [node for node, path in enumerate(tree.paths) for _ in path]
+        hidden[rows, [seen for path in tree.paths for seen in path]] = 0
+        with torch.no_grad():
+            [states] = self.network.eval()(
+                input_ids=tokens.new_tensor([tree.pieces]),
+                position_ids=tokens.new_tensor([[len(path) - 1 for path in tree.paths]]),
+                attention_mask=hidden[None, None],
+                use_cache=False,
+            ).last_hidden_state
+        return states[tokens.new_tensor(places)]
+
+    def predict(self, states: Tensor, styles: Tensor, shortlist: Shortlist) -> Tensor:
+        features = states + self.style_component(self.norm(states), styles.unsqueeze(1))
+        return shortlist.logits(features, self.output_weight, self.output_bias).log_softmax(-1)
+
+    def forward(self, src_tokens: Tensor, styles: Tensor, shortlist: Shortlist) -> list[Tensor]:
+        return [self.predict(self.read(src_tokens), styles, shortlist)]
+
+    def batches(self, sentences: Sequence[Sequence[int]]) -> list[list[int]]:
+        order = sorted(range(len(sentences)), key=lambda index: list(sentences[index]))
+        return [order[n : n + SCORING_BATCH] for n in range(0, len(order), SCORING_BATCH)]

@@ -16,7 +16,7 @@ from fairseq_styletx.data.vocabulary import PAD, UNK
 from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.shortlist import Shortlist
 
-SCORING_BATCH = 512
+SCORING_BATCH = 128
 
 
 @dataclass
@@ -66,7 +66,7 @@ class TextCnn(StyleModel):
     def classify(self, embedded: Tensor) -> Tensor:
         """The (batch, styles) logits of (batch, length, dim) embeddings."""
         channels = self.dropout(embedded).transpose(1, 2)
-        pooled = torch.cat([conv(channels).max(-1).values for conv in self.convolutions], -1)
+        pooled = torch.cat([conv(channels).amax(-1) for conv in self.convolutions], -1)
         return self.output(self.dropout(pooled.relu())).float()
 
     def forward(self, src_tokens: Tensor) -> Tensor:
@@ -77,9 +77,11 @@ class TextCnn(StyleModel):
 
     def log_probs(self, sentences: Sequence[Sequence[int]]) -> Tensor:
         """Each sentence's log-probability of each style, as (sentences, styles) on the CPU."""
-        result = torch.empty(len(sentences), self.output.out_features)
+        result = torch.empty(len(sentences), self.output.out_features, device="cpu")
         with self.evaluating():
-            for batch in length_sorted_batches(list(map(len, sentences)), SCORING_BATCH):
+            for batch in length_sorted_batches(
+                list(map(len, sentences)), self.batch_size(SCORING_BATCH)
+            ):
                 tokens = pad_sentences([sentences[index] for index in batch], self.device)
                 result[batch] = self(tokens).log_softmax(-1).cpu()
         return result

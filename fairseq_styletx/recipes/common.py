@@ -1,5 +1,6 @@
 """The stages that every recipe starts with, and the sizing of its schedules."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -21,10 +22,24 @@ SMALL_CORPUS, LARGE_CORPUS = 1_200_000, 1_600_000
 # The share of a time limit that one round may take.
 LONGEST_ROUND = 0.07
 SAMPLED_WORDS = 800
-SHORTLIST_SIZE = 1500
+SEARCH = {"shortlist_size": 1500}
 REWRITER_BATCH = 64
-# Between dialects the editor knows what to change, and pressing it further only loses content.
-DIALECT_WEIGHTS = {"rerank_style": 8.0, "rerank_leftover": 1.0}
+# A dialect is spread over many words, so edits are cheap and each further one still counts.
+DIALECT_WEIGHTS = {
+    "rerank_style": 56.0,
+    "rerank_temperature": 4.0,
+    "rerank_leftover": 1.0,
+    "rerank_edits": 1.0,
+    "rerank_content": 0.7,
+    "rerank_fluency": 1.0,
+    "rerank_allowance": 2.5,
+    "least_opposition": 0.0,
+}
+TEACHER_WEIGHTS = {"rerank_style": 12.0, "rerank_leftover": 6.0, "rerank_clauses": 4.0}
+
+
+def as_flags(options: Mapping[str, float]) -> str:
+    return " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in options.items())
 
 
 @dataclass(frozen=True)
@@ -60,9 +75,9 @@ class Job:
         return counterparts.are_dialects(counterparts.find_counterparts(words, str))
 
     @property
-    def transfer_options(self) -> dict[str, float]:
-        """How the finished run rewrites."""
-        return {"shortlist_size": SHORTLIST_SIZE, **(DIALECT_WEIGHTS if self.are_dialects else {})}
+    def teacher_options(self) -> dict[str, float]:
+        """What changes when the teacher takes part."""
+        return TEACHER_WEIGHTS | (DIALECT_WEIGHTS if self.are_dialects else {})
 
     def batch_size(self, largest: int) -> int:
         """Smaller for a small corpus, which would otherwise get too few updates."""
@@ -144,10 +159,16 @@ def language_model_stage(job: Job, flags: str, passes: int, words_per_second: fl
     return training_stage("language_model", flags, schedule, job.seed, job.hardware)
 
 
-def rewriter_stage(job: Job, name: str, flags: str, schedule: Schedule) -> Stage:
+def rewriter_stage(
+    job: Job, name: str, flags: str, schedule: Schedule, search: Mapping[str, float] = SEARCH
+) -> Stage:
+    """`search` has the options with which the stage's model is to rewrite."""
     flags = f"""
-        {flags} --classifier {CLASSIFIER} --round-size {schedule.round_size}
-        --sampled-words {SAMPLED_WORDS} --shortlist-size {SHORTLIST_SIZE}
+        {as_flags(search)} {flags} --classifier {CLASSIFIER} --round-size {schedule.round_size}
+        --sampled-words {SAMPLED_WORDS}
         --best-checkpoint-metric self_g2 --maximize-best-checkpoint-metric
     """
-    return training_stage(name, flags, schedule, job.seed, job.hardware)
+    stage = training_stage(name, flags, schedule, job.seed, job.hardware)
+    return replace(
+        stage, transfer_options={**search, **(DIALECT_WEIGHTS if job.are_dialects else {})}
+    )

@@ -1,20 +1,26 @@
 """The default: an editor taught by relevance-guided noise, then by its own reranked rewrites."""
 
 from fairseq_styletx.recipes.common import (
+    DIALECT_WEIGHTS,
     Job,
+    as_flags,
     binarizing_stages,
     classifier_stage,
     language_model_stage,
     rewriter_stage,
 )
 from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
+from fairseq_styletx.recipes.teaching import teacher_stages
 
 SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weight 5"
+# The editor copies most words, so it needs few others on its shortlist.
+SEARCH = {"shortlist_size": 500, "merge_after": 2, "finalists": 6}
 # Gentler than the defaults for rewriting: what wins a round is learnt, and compounds in the next.
-TRAINING_WEIGHTS = "--rerank-style 12 --rerank-edits 3 --rerank-content 1.2 --rerank-fluency 0.9"
-
-
-DIALECT_TRAINING_WEIGHTS = "--rerank-style 6 --rerank-leftover 1 --candidates 4"
+TRAINING_WEIGHTS = """
+    --rerank-style 12 --rerank-edits 3 --rerank-content 1.2 --rerank-fluency 0.9
+    --rerank-allowance 2 --finalists 4
+"""
+DIALECT_TRAINING_WEIGHTS = f"{as_flags(DIALECT_WEIGHTS)} --rerank-style 40 --finalists 4"
 # Spans of rarer words would teach writing whatever fits in place of a word that has a meaning.
 DIALECT_NOISE = "--counterparts --span-words 60 --span-keep 0.3 --span-drop 0.25"
 
@@ -27,26 +33,25 @@ def edit_recipe(job: Job) -> list[Stage]:
         "denoising",
         f"--task edit_denoising {shared} --span-draws 4 --lr 3e-3",
         job.rounds(
-            passes=6 if job.are_dialects else 12,
-            most=2_000_000 if job.are_dialects else 2_560_000,
+            passes=8 if job.are_dialects else 12,
+            most=1_600_000 if job.are_dialects else 2_560_000,
             round_size=64_000,
             words_per_second=5000,
         ),
     )
+    refining = f"--task edit_back_translation {shared} --language-model {LANGUAGE_MODEL}"
     back_translation = rewriter_stage(
         job,
         "back_translation",
-        f"""
-        --task edit_back_translation {shared} --language-model {LANGUAGE_MODEL} --lr 7e-4
-        {weights} --finetune-from-model {denoising.last_checkpoint}
-        """,
+        f"{refining} {weights} --lr 7e-4 --finetune-from-model {denoising.last_checkpoint}",
         job.rounds(
             passes=1,
-            most=160_000 if job.are_dialects else 320_000,
-            round_size=8000,
+            most=320_000,
+            round_size=4000 if job.are_dialects else 8000,
             pairs_per_sentence=1.5,
-            words_per_second=650,
+            words_per_second=850,
         ),
+        SEARCH,
     )
     helpers = [
         classifier_stage(job, "--word-dropout 0.3 --embed-std 0.02 --lr 2e-3"),
@@ -57,4 +62,5 @@ def edit_recipe(job: Job) -> list[Stage]:
             words_per_second=9000,
         ),
     ]
-    return [*binarizing_stages(job), *helpers, denoising, back_translation]
+    taught = teacher_stages(job, back_translation, refining) if job.teacher else []
+    return [*binarizing_stages(job), *helpers, denoising, back_translation, *taught]

@@ -21,6 +21,9 @@ class Manifest:
     transfer_options: dict[str, Any]
     # The SentencePiece model, unless the corpus came tokenised.
     subwords: str | None = None
+    # The teacher's checkpoint, if the run has one, and the options that change when it rewrites.
+    teacher: str | None = None
+    teacher_options: dict[str, Any] = field(default_factory=dict)
     finished: list[str] = field(default_factory=list)
     seconds_spent: dict[str, float] = field(default_factory=dict)
     seconds_allowed: dict[str, float] = field(default_factory=dict)
@@ -35,7 +38,11 @@ class Manifest:
             if fields.pop("format_version") > FORMAT_VERSION:
                 raise InputError(f"{run} was made by a newer fairseq-styletx; upgrade to use it")
             manifest = cls(**fields)
-            paths = [Path(manifest.checkpoint), Path(manifest.subwords or "")]
+            paths = [
+                Path(manifest.checkpoint),
+                Path(manifest.subwords or ""),
+                Path(manifest.teacher or ""),
+            ]
             if any(path.is_absolute() or ".." in path.parts for path in paths):
                 raise ValueError(paths)
             return manifest

@@ -48,7 +48,8 @@ def launched(command: list[str], workers: int) -> list[str]:
 
 
 def _python_command(command: list[str], workers: int) -> list[str]:
-    python = [sys.executable, "-m", "fairseq_styletx.recipes.tethered"]
+    # By its path, since fairseq registers nothing from a package that is imported already.
+    python = [sys.executable, str(Path(__file__).with_name("tethered.py"))]
     name, *arguments = command
     if workers == 1:
         return [*python, MODULES[name], *arguments]

@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,7 +17,7 @@ from fairseq_styletx.recipes.common import LONGEST_ROUND, Job
 from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
 from fairseq_styletx.recipes.process import launched, run_command
 from fairseq_styletx.recipes.progress import Progress
-from fairseq_styletx.recipes.stage import COMMAND_START_SECONDS, Stage
+from fairseq_styletx.recipes.stage import COMMAND_START_SECONDS, TEACHER, Stage
 
 LOCK_NAME = ".lock"
 # Starting a training command, and its last validation, fall outside fairseq's clock.
@@ -67,8 +68,10 @@ def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) ->
         },
         [stage.name for stage in stages],
         stages[-1].checkpoint,
-        job.transfer_options,
+        stages[-1].transfer_options,
         f"corpus/{subwords.FILE_NAME}" if job.corpus.uses_subwords else None,
+        TEACHER if job.teacher else None,
+        job.teacher_options if job.teacher else {},
     )
     run.mkdir(parents=True, exist_ok=True)
     if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):
@@ -87,14 +90,23 @@ def _resume(wanted: Manifest, run: Path) -> Manifest:
         wanted.save(run)
         return wanted
     found = Manifest.load(run)
+    # A teacher only adds stages, so a run without one can go on with it.
+    before = found.settings | {
+        "teacher": found.settings.get("teacher") or wanted.settings["teacher"]
+    }
     for name, value in wanted.settings.items():
-        if (before := found.settings.get(name)) != value:
-            change = f"no --{name}" if before is None else f"--{name} {before}"
-            change = {"data": "other data", "gpu": "a GPU" if before else "no GPU"}.get(
-                name, change
-            )
+        if (old := before.get(name)) != value:
+            change = f"no --{name}" if old is None else f"--{name} {old}"
+            change = {"data": "other data", "gpu": "a GPU" if old else "no GPU"}.get(name, change)
             raise InputError(f"{run} was started with {change}; repeat that or change --out")
-    return found
+    if found.stages == wanted.stages:
+        return found
+    return replace(
+        wanted,
+        finished=found.finished,
+        seconds_spent=found.seconds_spent,
+        seconds_allowed=found.seconds_allowed,
+    )
 
 
 def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:

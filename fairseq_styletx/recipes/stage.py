@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import fairseq_styletx
@@ -14,6 +14,7 @@ COMMAND_START_SECONDS = 4
 BIN = "bin"
 CLASSIFIER = "classifier/checkpoint_best.pt"
 LANGUAGE_MODEL = "language_model/checkpoint_best.pt"
+TEACHER = "teacher/checkpoint_best.pt"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Stage:
     # Multiplies its claim to a share of a time limit.
     priority: float = 1
     workers: int = 1
+    # How its model rewrites, if it is the last stage.
+    transfer_options: dict[str, float] = field(default_factory=dict)
 
     @property
     def checkpoint(self) -> str:

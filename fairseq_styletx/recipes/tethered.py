@@ -17,5 +17,5 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    del sys.argv[0]
+    del sys.argv[0], sys.path[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

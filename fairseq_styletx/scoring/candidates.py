@@ -12,11 +12,15 @@ from fairseq_styletx.scoring.distance import WordMoversDistance
 
 
 class Attempt(NamedTuple):
-    """`output` is offered as `source` rewritten into `style`."""
+    """`output` is offered as `source` rewritten into `style`.
+
+    `opposition`, where a scorer needs it, is how far each source word speaks against that style.
+    """
 
     source: Words
     output: Words
     style: int
+    opposition: Sequence[float] = ()
 
 
 class Scorer(Protocol):

@@ -24,12 +24,13 @@ MOST_SENTENCES, MOST_WORDS, LEAST_COUNT = 20_000, 1200, 3
 # Unrelated words share about this much of their letters.
 CHANCE_SPELLING, SPELLING_WEIGHT = 0.45, 1.2
 ENTROPY, MASS_STRICTNESS = 0.04, 0.3
-# Two words that are each other's first choice need less similarity.
-LEAST_SIMILARITY, LEAST_MUTUAL_SIMILARITY = 0.5, 0.25
-ALIKE_SPELLING = 0.55
+# A match must be surer the less else speaks for it: being each other's first choice, being spelt
+# alike, or being so common that the words' uses are well known.
+LEAST_SIMILARITY, SIMILAR, VERY_SIMILAR = 0.25, 0.5, 0.6
+ALIKE_SPELLING, COMMON = 0.55, 100
 # In dialects, words spelt like their counterparts are this share of the words that have one, and
-# of all words. Sentiment corpora gave up to 0.22 for the first, and registers 0.36 or more.
-DIALECT_SHARE, DIALECT_MASS = 0.3, 0.02
+# of all words. Sentiment corpora gave up to 0.27 for the first, and registers 0.41 or more.
+DIALECT_SHARE, DIALECT_MASS = 0.33, 0.02
 
 
 class Counterpart(NamedTuple):
@@ -77,8 +78,14 @@ def _match(
         plan = sinkhorn_unbalanced(*masses, costs, ENTROPY, MASS_STRICTNESS, numItermax=100)
     found, counterparts, admirers, total = [], list(demand), plan.argmax(0), other.total()
     for row, ((word, mass), column) in enumerate(zip(supply.items(), plan.argmax(1), strict=True)):
-        least = LEAST_MUTUAL_SIMILARITY if admirers[column] == row else LEAST_SIMILARITY
-        if similarity[row, column] >= least:
+        is_mutual, is_common = admirers[column] == row, own[word] > COMMON
+        least = (
+            LEAST_SIMILARITY if is_mutual and is_common else SIMILAR if is_common else VERY_SIMILAR
+        )
+        is_respelt = (
+            spelling[row, column] >= ALIKE_SPELLING and usage[row, column] >= LEAST_SIMILARITY
+        )
+        if is_respelt or ((is_mutual or is_common) and similarity[row, column] >= least):
             partner = counterparts[column]
             share = mass * total / other[partner]
             found.append(Counterpart(word, partner, mass, share, float(spelling[row, column])))

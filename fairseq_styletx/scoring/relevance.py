@@ -57,14 +57,18 @@ def word_relevance(
     """The signed relevance r of each word of each sentence: the sum of its tokens'."""
     results = [np.zeros(0, np.float32)] * len(sentences)
     with classifier.evaluating():
-        for batch in length_sorted_batches(list(map(len, sentences)), SCORING_BATCH):
+        for batch in length_sorted_batches(
+            list(map(len, sentences)), classifier.batch_size(SCORING_BATCH)
+        ):
             tokens = pad_sentences([token_ids(sentences[i]) for i in batch], classifier.device)
             batch_styles = torch.tensor([styles[i] for i in batch], device=classifier.device)
             rows = propagate(classifier, classifier.embed(tokens), batch_styles).float().cpu()
             for index, row in zip(batch, rows.numpy(), strict=True):
-                if words := sentences[index]:
-                    starts = np.cumsum([0, *map(len, words[:-1])])
-                    results[index] = np.add.reduceat(row, starts)
+                words = sentences[index]
+                if sum(map(len, words)) == len(words):
+                    results[index] = row[: len(words)]
+                else:
+                    results[index] = np.add.reduceat(row, np.cumsum([0, *map(len, words[:-1])]))
     return results
 
 

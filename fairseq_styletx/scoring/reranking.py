@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from fairseq.dataclass import FairseqDataclass
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_styletx.compat import option
+from fairseq_styletx.data.segmentation import has_word
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.vocabulary import UNK, Vocabulary
 from fairseq_styletx.models.language_model import LanguageModel
@@ -21,21 +24,25 @@ DEFAULT_STRENGTH = 0.5
 @dataclass
 class RerankWeights(FairseqDataclass):
     rerank_style: float = option(24.0, "weight of the target style's log-probability")
+    rerank_temperature: float = option(1.0, "softens that verdict, so that more style still pays")
     rerank_leftover: float = option(3.0, "cost of a word that still speaks against the style")
+    rerank_clauses: float = option(0.0, "cost of a clause that by itself has another style")
     rerank_steering: float = option(3.0, "cost of such a word in search, which varies the beam")
     rerank_edits: float = option(4.0, "cost of changing, adding or removing a word")
     rerank_content: float = option(1.3, "weight of the information in dropped content words")
     rerank_repeats: float = option(1.0, "weight of the information in words newly said twice")
     rerank_fluency: float = option(1.2, "weight of the language model's log-probability")
+    rerank_allowance: float = option(0.0, "added to that for each token, lest deleting be rewarded")
 
 
 @dataclass(frozen=True)
 class StyleLogProbability:
     opposition: Opposition
+    temperature: float = 1.0
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
         verdicts = self.opposition.classifier.log_probs([token_ids(a.output) for a in attempts])
-        log_probs = (self.opposition.sharpness * verdicts).log_softmax(1).numpy()
+        log_probs = (self.opposition.sharpness / self.temperature * verdicts).log_softmax(1).numpy()
         return log_probs[np.arange(len(attempts)), [a.style for a in attempts]]
 
 
@@ -49,13 +56,34 @@ class Leftovers:
     opposition: Opposition
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        scores = []
-        for margins in self.opposition.margins(
-            [a.output for a in attempts], [a.style for a in attempts]
-        ):
-            support = np.concatenate([[0], margins.clip(min=0), [0]])
-            scores.append(-grade(-margins - np.maximum(support[:-2], support[2:])).sum())
-        return np.array(scores)
+        found = self.opposition.margins([a.output for a in attempts], [a.style for a in attempts])
+        # All sentences in one row, with a zero before and after each.
+        margins = np.concatenate([[0.0], *(part for words in found for part in (words, [0.0]))])
+        support = margins.clip(min=0)
+        against = grade(-margins[1:-1] - np.maximum(support[:-2], support[2:]))
+        owners = np.repeat(np.arange(len(found)), [len(words) + 1 for words in found])
+        return -np.bincount(owners[:-1], against, len(found))
+
+
+@dataclass(frozen=True)
+class LeftoverClauses:
+    """Minus the stretches between punctuation that, read alone, speak against the target style."""
+
+    opposition: Opposition
+    vocabulary: Vocabulary
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        owners, clauses = [], []
+        for index, attempt in enumerate(attempts):
+            runs = groupby(attempt.output, lambda word: has_word(self.vocabulary.spell(word)))
+            found = [token_ids(run) for is_clause, run in runs if is_clause]
+            if len(found) > 1:
+                owners += [index] * len(found)
+                clauses += found
+        verdicts = self.opposition.classifier.log_probs(clauses).numpy()
+        own = verdicts[np.arange(len(owners)), np.array([attempts[i].style for i in owners], int)]
+        against = grade(self.opposition.sharpness * (verdicts.max(1) - own))
+        return -np.bincount(np.array(owners, int), against, len(attempts))
 
 
 def few_edits(attempts: Sequence[Attempt]) -> np.ndarray:
@@ -77,16 +105,15 @@ class Repeats:
     surprisal: Callable[[WordIds], float]
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        return -np.array(
-            [
-                sum(
-                    max(0, count - max(1, source.count(word))) * self.surprisal(word)
-                    for word, count in Counter(output).items()
-                    if count > 1
-                )
-                for source, output, _ in attempts
-            ],
-            float,
+        return -np.array([self._repeated(a.source, a.output) for a in attempts], float)
+
+    def _repeated(self, source: Words, output: Words) -> float:
+        if len(set(output)) == len(output):
+            return 0.0
+        return sum(
+            max(0, count - max(1, source.count(word))) * self.surprisal(word)
+            for word, count in Counter(output).items()
+            if count > 1
         )
 
 
@@ -94,23 +121,17 @@ class Repeats:
 class KeptContent:
     """Minus the surprisal of the source's words that are gone, unless they opposed the style."""
 
-    opposition: Opposition
     surprisal: Callable[[WordIds], float]
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        cases = list(dict.fromkeys((tuple(a.source), a.style) for a in attempts))
-        opposed = self.opposition([list(source) for source, _ in cases], [s for _, s in cases])
-        worth = {case: (1 - words).tolist() for case, words in zip(cases, opposed, strict=True)}
-        return -np.array(
-            [self._lost(a.source, a.output, worth[tuple(a.source), a.style]) for a in attempts]
-        )
+        return -np.array([self._lost(attempt) for attempt in attempts], float)
 
-    def _lost(self, source: Words, output: Words, worth: list[float]) -> float:
+    def _lost(self, attempt: Attempt) -> float:
+        source, output, _, opposition = attempt
         return sum(
-            worth[edit.src_pos] * self.surprisal(source[edit.src_pos])
-            for edit in Levenshtein.editops(source, output)
-            if edit.tag != "insert"
-            and output.count(source[edit.src_pos]) < source.count(source[edit.src_pos])
+            (1 - opposition[place]) * self.surprisal(source[place])
+            for tag, place, _ in Levenshtein.editops(source, output).as_list()
+            if tag != "insert" and output.count(source[place]) < source.count(source[place])
         )
 
 
@@ -127,21 +148,33 @@ class Fluency:
         return log_probs + self.allowance * np.array(list(map(len, outputs)))
 
 
+class Reranker(NamedTuple):
+    """A candidate's score is the sum of both. The `quick` terms can choose finalists first."""
+
+    quick: Scorer
+    costly: Scorer
+
+
 def rerank_scorer(
     weights: RerankWeights,
     strength: float,
     opposition: Opposition,
     fluency: Fluency | None,
     vocabulary: Vocabulary,
-) -> WeightedSum:
-    """Strength scales the two style terms, from nothing to four times their weights."""
+) -> Reranker:
+    """Strength scales the style terms, from nothing to four times their weights."""
     push = (strength / DEFAULT_STRENGTH) ** 2
     surprisal = word_surprisal(vocabulary)
-    terms: list[tuple[float, Scorer]] = [
-        (push * weights.rerank_style, StyleLogProbability(opposition)),
-        (push * weights.rerank_leftover, Leftovers(opposition)),
+    quick: list[tuple[float, Scorer]] = [
+        (push * weights.rerank_style, StyleLogProbability(opposition, weights.rerank_temperature)),
         (weights.rerank_edits, few_edits),
-        (weights.rerank_content, KeptContent(opposition, surprisal)),
+        (weights.rerank_content, KeptContent(surprisal)),
         (weights.rerank_repeats, Repeats(surprisal)),
     ]
-    return WeightedSum(terms if fluency is None else [*terms, (weights.rerank_fluency, fluency)])
+    costly: list[tuple[float, Scorer]] = [
+        (push * weights.rerank_leftover, Leftovers(opposition)),
+        (push * weights.rerank_clauses, LeftoverClauses(opposition, vocabulary)),
+    ]
+    if fluency:
+        costly.append((weights.rerank_fluency, fluency))
+    return Reranker(WeightedSum(quick), WeightedSum(costly))

@@ -1,5 +1,7 @@
 """What every task of this package shares: a binarized corpus of named styles."""
 
+import hashlib
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +13,16 @@ from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.tasks import FairseqTask
 from numpy.typing import ArrayLike
 from omegaconf import II, MISSING
+from torch import nn
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus, Split
 from fairseq_styletx.data.datasets import Batch, PairDataset, RealPairs
 from fairseq_styletx.data.vocabulary import Vocabulary
 from fairseq_styletx.models.base import StyleModel, autocast
+from fairseq_styletx.tasks.ranks import merged
+
+logger = logging.getLogger(__name__)
 
 Precision = ChoiceEnum(["auto", "mixed", "full"])
 
@@ -49,6 +55,19 @@ class StyleTask(FairseqTask):
     def begin_epoch(self, epoch: int, model: object) -> None:
         # Confident softmaxes are full of denormal numbers, on which CPUs are many times slower.
         torch.set_flush_denormal(True)
+
+    def begin_valid_epoch(self, epoch: int, model: nn.Module) -> None:
+        """Processes that have drifted apart would train on, and save only the first's weights."""
+        if torch.distributed.is_initialized():
+            weights = nn.utils.parameters_to_vector(
+                p for p in model.parameters() if p.requires_grad
+            )
+            digests = merged(
+                [hashlib.sha256(weights.detach().float().cpu().numpy().data).hexdigest()[:8]]
+            )
+            logger.info(f"each rank's weights: {' '.join(digests)}")
+            if len(set(digests)) > 1:
+                logger.warning("the ranks' weights differ; check that their machines are alike")
 
     def real_pairs(self, split: Split, indices: ArrayLike) -> RealPairs:
         return RealPairs(split, np.asarray(indices))

@@ -73,12 +73,15 @@ class EditDenoisingTask(RelevanceTask):
         indices = split.sample(MOST_SENTENCES * len(styles), 0, self.cfg.seed)
         sentences = [[split[i] for i in indices if split.style(i) == style] for style in styles]
         tables = find_counterparts(sentences, self.corpus.vocabulary.spell)
+        is_word = self.corpus.vocabulary.is_word
         return CounterpartNoise(
             {
                 direction: [
                     (c.word, c.counterpart, c.share)
                     for c in table
                     if (UNK,) not in (c.word, c.counterpart)
+                    # Or the swap would join the word to the one before it.
+                    and is_word(c.word[0]) == is_word(c.counterpart[0])
                 ]
                 for direction, table in tables.items()
             }
@@ -99,6 +102,7 @@ class EditDenoisingTask(RelevanceTask):
 @dataclass
 class EditBackTranslationConfig(RefinementConfig, EditDenoisingConfig):
     candidates: int = option(8, "beam from which each epoch's rewrite of a sentence is chosen")
+    repeats: int = option(1, "times that an epoch shows each pair")
     forward_share: float = option(
         0.5, "the most fluent share of the rewrites also serve as targets"
     )
@@ -125,8 +129,9 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
                 for source, (hypothesis, _), style in zip(sources, best, styles, strict=True)
             ]
         )
+        trust, weight = pipeline.trust, self.cfg.distance_weight
         return [
-            [(hypothesis.tokens, score - hypothesis.log_prob + self.cfg.distance_weight * close)]
+            [(hypothesis.tokens, score - trust * hypothesis.log_prob + weight * close)]
             for (hypothesis, score), close in zip(best, closeness.tolist(), strict=True)
         ]
 
@@ -148,14 +153,15 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
         forward = [
             Pair(reals[p].target, rewrites[p], winners[p].style, relevance[p]) for p in in_style
         ]
-        return pairs + self.most_fluent(forward, [reals[place].style for place in in_style])
+        pairs += self.most_fluent(forward, [reals[place].style for place in in_style])
+        return pairs * self.cfg.repeats
 
     def most_fluent(self, pairs: list[Pair], source_styles: list[int]) -> list[Pair]:
         """Of each style, the rewrites that lose the least fluency per token."""
 
         def fluency(sentences: list[Words], styles: list[int]) -> np.ndarray:
             tokens = list(map(token_ids, sentences))
-            log_probs = self.language_model.log_probs(tokens, styles, self.cfg.shortlist_size)
+            log_probs = self.language_model.log_probs(tokens, styles, self.cfg.fluency_words)
             return log_probs.numpy() / [len(sentence) + 1 for sentence in tokens]
 
         gains = fluency([pair.target for pair in pairs], [pair.style for pair in pairs])

@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 # The pool's quality is logged from about this many of a round's pairs.
 LOGGED_PAIRS = 2000
+# Bounds the hypotheses held at once.
+SENTENCES_PER_CHUNK = 4000
 
 # A rewrite's tokens and its score.
 Offer = tuple[list[int], float]
@@ -43,9 +45,6 @@ class RefinementConfig(TrainingConfig):
 
 
 class RefinementTask(TrainingTask):
-    # Bounds the hypotheses held at once.
-    sentences_per_chunk = 8000
-
     @cached_property
     def scorer(self) -> Scorer:
         """Must not change during training, or scores from different epochs would not compare."""
@@ -97,8 +96,8 @@ class RefinementTask(TrainingTask):
         split, count = self.train_split, len(self.corpus.styles)
         rng = Random(f"styles {self.cfg.seed} {epoch} {rank()}")
         candidates = []
-        for first in range(0, len(indices), self.sentences_per_chunk):
-            chunk = indices[first : first + self.sentences_per_chunk]
+        for first in range(0, len(indices), SENTENCES_PER_CHUNK):
+            chunk = indices[first : first + SENTENCES_PER_CHUNK]
             styles = [random_other_style(split.style(index), count, rng) for index in chunk]
             offers = self.offer([token_ids(split[index]) for index in chunk], styles)
             candidates += [

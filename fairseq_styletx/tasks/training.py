@@ -55,7 +55,7 @@ class TrainingTask(StyleTransferTask):
         if task_cfg is not None:  # Only fairseq-generate passes it.
             super().load_dataset(split)
         elif split != self.cfg.train_subset:
-            self.load_validation(split)
+            StyleTask.load_dataset(self, split)
         elif 0 < self.cfg.max_epoch < epoch:
             # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
             self.datasets[split] = PairDataset(self.real_pairs(self.train_split, [0]))
@@ -67,9 +67,6 @@ class TrainingTask(StyleTransferTask):
             self.datasets[split] = PairDataset(
                 merged([hide_rarest_word(pair) if rng.random() < rate else pair for pair in pairs])
             )
-
-    def load_validation(self, split: str) -> None:
-        StyleTask.load_dataset(self, split)
 
     @cached_property
     def word_vectors(self) -> dict[Hashable, np.ndarray]:

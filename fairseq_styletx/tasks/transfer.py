@@ -1,9 +1,8 @@
 """Rewriting with a trained model, through `fairseq-generate` and `fairseq-interactive`."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +21,18 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET, Pipeline
 from fairseq_styletx.generation.stock import StockGenerator, TypedLines
+from fairseq_styletx.generation.teaching import TaughtPipeline, TeacherWeights
 from fairseq_styletx.generation.texts import TextRewriter
 from fairseq_styletx.models.base import Model, load_frozen
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.models.teacher import Teacher
 from fairseq_styletx.models.text_cnn import TextCnn
-from fairseq_styletx.scoring.candidates import Scorer
 from fairseq_styletx.scoring.opposition import Opposition
 from fairseq_styletx.scoring.reranking import (
     DEFAULT_STRENGTH,
     Fluency,
+    Reranker,
     RerankWeights,
     rerank_scorer,
 )
@@ -52,15 +53,23 @@ UNSUPPORTED_SEARCH = [
 
 
 @dataclass
-class StyleTransferConfig(StyleTaskConfig, RerankWeights):
+class StyleTransferConfig(StyleTaskConfig, RerankWeights, TeacherWeights):
     target_style: str = option("", "the style to rewrite into")
     source_style: str = option("", "the input's style (default: detected; generate: all others)")
     classifier: str = option("", "checkpoint of the style classifier")
     language_model: str = option("", "checkpoint of the styles' language model")
+    teacher: str = option("", "checkpoint of a teacher, which then mends and judges the rewrites")
     shortlist_size: int = option(
-        0, "search only the source's words and this many of the commonest (0: all words)"
+        0, "search only the source's words and this many likely ones (0: all words)"
     )
-    beam_margin: float = option(0.0, "give up a hypothesis this far behind the best (0: never)")
+    fluency_words: int = option(1500, "fluency is normalised over this many common words (0: all)")
+    merge_after: int = option(
+        0, "hypotheses that end in this many same tokens go on alike (0: off)"
+    )
+    finalists: int = option(0, "only this many candidates get the costly terms (0: all)")
+    least_opposition: float = option(
+        0.5, "in a paragraph, leave a sentence with no word this far against the style"
+    )
     no_rerank: bool = option(False, "keep the model's own order although --classifier is given")
     strength: float = option(
         DEFAULT_STRENGTH, "0 returns the input; towards 1, style beats content"
@@ -112,14 +121,25 @@ class StyleTransferTask(StyleTask):
     def language_model(self) -> LanguageModel:
         return self.load_helper("language_model", LanguageModel)
 
-    def scorer_at(self, strength: float) -> Scorer:
+    @cached_property
+    def teacher(self) -> Teacher:
+        return self.load_helper("teacher", Teacher)
+
+    def scorer_at(self, strength: float) -> Reranker:
         fluency = None
         if self.cfg.language_model:
-            fluency = Fluency(self.language_model, self.cfg.shortlist_size)
+            fluency = Fluency(
+                self.language_model, self.cfg.fluency_words, self.cfg.rerank_allowance
+            )
         return rerank_scorer(self.cfg, strength, self.opposition, fluency, self.corpus.vocabulary)
 
     def pipeline(
-        self, beam: int, strength: float, rerank: bool = True, keep: Sequence[str] = ()
+        self,
+        beam: int,
+        strength: float,
+        rerank: bool = True,
+        keep: Sequence[str] = (),
+        nbest: int = 1,
     ) -> Pipeline:
         if not 0 <= strength <= 1:
             raise InputError(f"the strength is {strength}; give a number from 0 to 1")
@@ -127,14 +147,25 @@ class StyleTransferTask(StyleTask):
             raise InputError(
                 "strength acts by reranking, which needs a classifier and no --no-rerank"
             )
-        return Pipeline(
-            Generator(self.model, beam, self.cfg.shortlist_size, self.cfg.beam_margin or math.inf),
+        build: Callable[..., Pipeline] = Pipeline
+        if self.cfg.teacher:
+            if not rerank:
+                raise InputError("a teacher reranks, which needs a classifier and no --no-rerank")
+            build = partial(
+                TaughtPipeline,
+                teacher=self.teacher,
+                weights=self.cfg,
+                allowance=self.cfg.rerank_allowance,
+            )
+        return build(
+            Generator(self.model, beam, self.cfg.shortlist_size, self.cfg.merge_after),
             self.corpus.vocabulary,
             self.opposition if self.cfg.classifier else None,
             self.scorer_at(strength) if rerank else None,
             keep,
             enabled=strength > 0,
             steering=self.cfg.rerank_steering if rerank else 0.0,
+            finalists=self.cfg.finalists and max(self.cfg.finalists, nbest),
         )
 
     @cached_property
@@ -193,7 +224,7 @@ class StyleTransferTask(StyleTask):
         if details:
             write_lines(details, [])
         rerank = bool(cfg.classifier) and not cfg.no_rerank
-        pipeline = self.pipeline(args.beam, cfg.strength, rerank, cfg.keep.split("|"))
+        pipeline = self.pipeline(args.beam, cfg.strength, rerank, cfg.keep.split("|"), args.nbest)
         rewriter = TextRewriter(
             pipeline,
             self.corpus.styles,

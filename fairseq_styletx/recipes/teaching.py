@@ -1,0 +1,45 @@
+"""The stages that `--teacher` adds to the default recipe."""
+
+import shlex
+from pathlib import Path
+
+from fairseq_styletx.recipes.common import Job, as_flags, rewriter_stage
+from fairseq_styletx.recipes.stage import TEACHER, Schedule, Stage, training_stage
+
+TUNING_WORDS, TUNING_BATCH = 120_000, 16
+# Each rewrite is dear, so the editor sees it several times.
+REPEATS = 3
+
+
+def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
+    name = str(job.teacher)
+    pretrained = str(Path(name).resolve()) if Path(name).is_dir() else name
+    words = min(TUNING_WORDS * job.hardware.batch_factor, job.words)
+    size = round(words * job.sentences / job.words)
+    teacher = training_stage(
+        "teacher",
+        f"""
+        --task teacher_tuning --arch teacher --criterion style_language_modeling --lr 4e-3
+        --pretrained {shlex.quote(pretrained)} --sample-size {size}
+        """,
+        Schedule(1, size, TUNING_BATCH * job.hardware.batch_factor, words / 200),
+        job.seed,
+        job.hardware,
+    )
+    distillation = rewriter_stage(
+        job,
+        "distillation",
+        f"""
+        {editor_flags} --teacher {TEACHER} {as_flags(job.teacher_options)} --lr 3e-4
+        --forward-share 0.8 --repeats {REPEATS} --finetune-from-model {editor.checkpoint}
+        """,
+        job.rounds(
+            passes=0.15,
+            most=30_000,
+            round_size=500,
+            pairs_per_sentence=1.7 * REPEATS,
+            words_per_second=18,
+        ),
+        editor.transfer_options,
+    )
+    return [teacher, distillation]

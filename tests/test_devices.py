@@ -1,0 +1,116 @@
+"""What a GPU needs of the code: checked on the CPU where that can be done, else on a GPU."""
+
+import pytest
+import torch
+from torch.overrides import TorchFunctionMode
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.datasets import pad_sentences, shift_right
+from fairseq_styletx.data.text import read_lines
+from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.generation.search import GPU_CHECK_STEPS, Search, beam_search
+from fairseq_styletx.generation.soft import generate_soft
+from fairseq_styletx.models.base import autocast
+from fairseq_styletx.models.shortlist import Shortlist
+from fairseq_styletx.scoring.relevance import word_relevance
+from tests.helpers import run, share_transferred
+from tests.tiny_models import REWRITERS, tiny_classifier, tiny_language_model, tiny_wst
+
+SOURCES = [[4, 5, 6], [7, 8, 19, 10, 3]]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+def train_and_rewrite(model, precision="full"):
+    source = pad_sentences(SOURCES, model.device)
+    with autocast(precision, model.device):
+        shortlist = Shortlist.sampled(model.vocabulary_size, 6, source)
+        decoded = model(source, shift_right(source), source.new_tensor([0, 1]), shortlist=shortlist)
+        loss = -shortlist.pick(decoded.log_probs, source).sum()
+    loss.backward()
+    model.precision = precision
+    generator = Generator(model, 3, 8, merge_after=2)
+    found = [best.tokens for best, *_ in generator.rewrite(SOURCES, [0, 1])]
+    return [hypothesis.log_prob for hypothesis, _ in generator.force(SOURCES, found, [0, 1])]
+
+
+@pytest.mark.parametrize("name", REWRITERS)
+def test_no_rewriter_makes_a_tensor_on_the_default_device(corpus, name):
+    model = REWRITERS[name](corpus)
+    expected = train_and_rewrite(model)
+    # Any tensor made without naming a device now has no data, and fails where it is used.
+    with torch.device("meta"):
+        assert train_and_rewrite(model) == expected
+
+
+def test_no_helper_makes_a_tensor_on_the_default_device(corpus):
+    classifier, language_model, wst = (
+        make(corpus) for make in (tiny_classifier, tiny_language_model, tiny_wst)
+    )
+    source = pad_sentences(SOURCES)
+
+    def scores():
+        torch.manual_seed(0)
+        whole = Shortlist.whole(wst.vocabulary_size, wst.device)
+        soft = generate_soft(wst, source, source.new_tensor([0, 1]), whole, 0.5, True, True)
+        return [
+            classifier.log_probs(SOURCES).tolist(),
+            language_model.log_probs(SOURCES, [0, 1], 8).tolist(),
+            word_relevance(classifier, [corpus.vocabulary.group(SOURCES[1])], [1])[0].tolist(),
+            soft.words.tolist(),
+        ]
+
+    expected = scores()
+    with torch.device("meta"):
+        assert scores() == expected
+
+
+@pytest.mark.parametrize("name", REWRITERS)
+def test_mixed_precision_gives_nearly_the_same_scores(corpus, name):
+    model = REWRITERS[name](corpus)
+    full, mixed = (train_and_rewrite(model, precision) for precision in ("full", "mixed"))
+    assert mixed != full
+    assert mixed == pytest.approx(full, rel=0.1)
+
+
+class CountWaits(TorchFunctionMode):
+    """Counts the calls that would make the host wait for a GPU."""
+
+    WAITING = ("item", "tolist", "nonzero", "unique", "equal", "cpu", "__bool__", "__int__")
+    count = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        self.count += function.__name__ in self.WAITING
+        return function(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize("name", REWRITERS)
+def test_search_as_on_a_gpu_does_not_wait_at_every_token(corpus, name):
+    model = REWRITERS[name](corpus)
+    model.output_bias.data[2] = -99  # Never ends early.
+
+    def waits(length):
+        source, search = pad_sentences([[4] * length]), Search(3, 8, merge_after=2)
+        with torch.no_grad(), CountWaits() as counter:
+            beam_search(model, source, torch.tensor([1]), search, prunes=False)
+        return counter.count
+
+    # 32 more words allow 48 more steps.
+    assert waits(34) - waits(2) <= 48 / GPU_CHECK_STEPS
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", REWRITERS)
+def test_a_gpu_scores_as_the_cpu_does(corpus, name):
+    model = REWRITERS[name](corpus).train()
+    model.dropout.p = 0
+    expected = train_and_rewrite(model)
+    assert train_and_rewrite(model.cuda()) == pytest.approx(expected, rel=0.01)
+
+
+@needs_gpu
+@pytest.mark.parametrize("recipe", ["edit", "sedae", "wst"])
+def test_each_recipe_trains_and_rewrites_on_a_gpu(demo_data, tmp_path, recipe):
+    run(f"styletx train {demo_data} --out {tmp_path} --recipe {recipe}")
+    sources = read_lines(demo_data / "test.negative")
+    outputs = StyleTransfer.load(tmp_path).transfer(sources, "positive")
+    assert share_transferred(sources, outputs, "positive") >= 0.8

@@ -1,0 +1,163 @@
+"""Runs that are killed, interrupted, starved of disk or spread over processes."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import torch
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.pool import Pool
+from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.models.base import read_checkpoint
+from fairseq_styletx.recipes.manifest import Manifest
+from tests.helpers import logged, refusal, run, train_command
+
+STYLETX = str(Path(sys.executable).with_name("styletx"))
+STAGES = ["classifier", "language_model", "denoising", "back_translation"]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory, demo_data):
+    folder = tmp_path_factory.mktemp("small")
+    for name in ("train.negative", "train.positive"):
+        write_lines(folder / name, read_lines(demo_data / name)[:60])
+    return folder
+
+
+@contextmanager
+def training(data, folder, *flags):
+    command = [STYLETX, "train", data, "--out", folder, *flags]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()  # The parent alone: its commands must follow it by themselves.
+
+
+def wait_for(process, condition):
+    while not condition():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
+
+
+def logs(folder, stage, text):
+    """A condition that holds once a stage has logged `text` anew."""
+    path = folder / "logs" / f"{stage}.log"
+    known = path.stat().st_size if path.exists() else 0
+    return lambda: path.exists() and text.encode() in path.read_bytes()[known:]
+
+
+def kill_at(data, folder, stage, text, *flags):
+    condition = logs(folder, stage, text)
+    with training(data, folder, *flags) as process:
+        wait_for(process, condition)
+    assert stage in Manifest.load(folder).unfinished
+
+
+def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(data, tmp_path):
+    calm, folder = tmp_path / "calm", tmp_path / "faulty"
+    run(f"styletx train {data} --out {calm}")
+
+    kill_at(data, folder, "dictionary", "Namespace")
+    kill_at(data, folder, "binarize_negative", "Dictionary:")
+    kill_at(data, folder, "classifier", "begin training epoch 2")
+
+    # A pipe in place of the next checkpoint holds its writer in the middle of the save.
+    partial = folder / "language_model/checkpoint_best.pt.partial"
+    partial.parent.mkdir()
+    os.mkfifo(partial)
+    with training(data, folder) as process, partial.open("rb") as pipe:
+        start = pipe.read(1000)
+        assert "another training is using" in refusal(f"styletx train {data} --out {folder}")
+        process.kill()
+        time.sleep(1)
+    partial.unlink(missing_ok=True)
+    partial.write_bytes(start)
+
+    interrupt = logs(folder, "denoising", "begin training epoch 3")
+    with training(data, folder) as process:
+        wait_for(process, interrupt)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait() == 130
+        assert b"Traceback" not in process.stderr.read()
+
+    last = folder / "denoising/checkpoint_last.pt"
+    before = last.read_bytes()
+    Path(f"{last}.partial").unlink(missing_ok=True)
+    Path(f"{last}.partial").symlink_to("/dev/full")
+    failed = run(f"styletx train {data} --out {folder}", check=False)
+    assert "checkpoint_last.pt: No space left on device; free some" in failed.stderr
+    assert (failed.returncode, last.read_bytes()) == (1, before)
+
+    kill_at(data, folder, "denoising", "begin training epoch")
+    kill_at(data, folder, "back_translation", "loading train data")
+    kill_at(data, folder, "back_translation", "| pool {")
+    kill_at(data, folder, "back_translation", "Saved checkpoint")
+    run(f"styletx train {data} --out {folder}")
+
+    for stage in STAGES:
+        for name in ("checkpoint_best.pt", "checkpoint_last.pt"):
+            weights = [read_checkpoint(f / stage / name)["model"] for f in (calm, folder)]
+            torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_two_processes_share_every_sentence_agree_and_resume(data, tmp_path):
+    kill_at(data, tmp_path, "denoising", "begin training epoch 3", "--workers", "2")
+    assert "started with --workers 2" in refusal(f"styletx train {data} --out {tmp_path}")
+    run(f"styletx train {data} --out {tmp_path} --workers 2")
+    log = {stage: (tmp_path / "logs" / f"{stage}.log").read_text() for stage in STAGES}
+    assert "Loaded checkpoint denoising/checkpoint_last.pt" in log["denoising"]
+
+    count = len(Corpus(tmp_path / "bin").split("train"))
+    epoch = logged(log["classifier"], "train")[0]
+    assert float(epoch["train_bsz"]) * int(epoch["train_num_updates"]) == pytest.approx(
+        count, abs=1
+    )
+    assert f"rewrote {count // 2} of {count // 2} sentences" in log["back_translation"]
+    pooled = Pool(tmp_path / "back_translation").load_round(1)
+    assert sorted(candidate.sentence for candidate in pooled) == list(range(count))
+    for text in log.values():
+        digests = re.findall(r"each rank's weights: (\w+) (\w+)", text)
+        assert digests
+        assert all(first == second for first, second in digests)
+
+
+def test_a_loss_that_is_not_finite_stops_training_by_name(bin_folder, tmp_path):
+    flags = "--task style_classification --arch text_cnn --criterion style_classification"
+    command = train_command(bin_folder, tmp_path, f"{flags} --lr 1e30 --max-epoch 1")
+    assert refusal(command) == "error: the style loss is not finite; lower --lr"
+
+
+FIXTURE = Path(__file__).with_name("run_format_1")
+
+
+def test_a_run_of_the_first_format_opens_whole(tmp_path):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    model = StyleTransfer.load(folder)
+    result = model.transfer("The soup was bland on Monday.", "positive")
+    assert re.fullmatch(r"The soup was \w+ on Monday\.", result)
+    assert result.status == "rewritten"
+    split = Corpus(folder / "bin").split("train")
+    winners = Pool(folder / "back_translation").load_round(1)
+    assert winners
+    assert all(winner.style != split.style(winner.sentence) for winner in winners)
+
+
+def test_a_checkpoint_of_a_newer_format_is_refused(tmp_path):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    path = folder / Manifest.load(folder).checkpoint
+    state = torch.load(path)
+    state["model"]["format_version"] += 1
+    torch.save(state, path)
+    assert "saved by a newer fairseq-styletx" in refusal(
+        f"styletx transfer --model {folder} --to positive"
+    )
