@@ -61,7 +61,7 @@ def measure(command: list[str], cwd: Path) -> tuple[float, float, float | None]:
     return time.monotonic() - started, usage.ru_maxrss / 1e6, rate
 
 
-def training_rows(data: Path, factor: int, work: Path) -> list[list[object]]:
+def training_rows(data: Path, factor: int, work: Path) -> list[list]:
     folder = work / f"times{factor}"
     enlarge(TextCorpus.read(Source(data)), factor, folder / "data")
     source = Source(folder / "data")

@@ -47,11 +47,11 @@ def main() -> None:
         f"{part}_share_of_round": sum(b - a for a, b, _ in calls[part] if a > start) / (end - start)
         for part in ("pool", "reranking")
     }
-    batches = [arguments for _, _, arguments in calls["loss"][-10:]]
+    batches: list[Any] = [arguments for _, _, arguments in calls["loss"][-10:]]
     with FlopCounterMode(display=False) as counter:
         for criterion, model, sample in batches:
             criterion(model.train(), sample)[0].backward()
-    flops = counter.get_total_flops() / sum(sample["ntokens"] for *_, sample in batches)
+    flops = counter.get_total_flops() / sum(sample["ntokens"] for _, _, sample in batches)
     print(json.dumps({**shares, "flops_per_token": flops}))
 
 

@@ -29,8 +29,8 @@ def train_and_rewrite(model, precision="full"):
     loss.backward()
     model.precision = precision
     generator = Generator(model, 3, 8, merge_after=2)
-    found = [best.tokens for best, *_ in generator.rewrite(SOURCES, [0, 1])]
-    return [hypothesis.log_prob for hypothesis, _ in generator.force(SOURCES, found, [0, 1])]
+    assert all(best.log_prob < 0 for best, *_ in generator.rewrite(SOURCES, [0, 1]))
+    return [hypothesis.log_prob for hypothesis, _ in generator.force(SOURCES, SOURCES, [0, 1])]
 
 
 @pytest.mark.parametrize("name", REWRITERS)
@@ -65,7 +65,9 @@ def test_no_helper_makes_a_tensor_on_the_default_device(corpus):
 
 
 @pytest.mark.parametrize("name", REWRITERS)
-def test_mixed_precision_gives_nearly_the_same_scores(corpus, name):
+def test_mixed_precision_gives_nearly_the_same_scores(corpus, monkeypatch, name):
+    # Its LSTM refuses bfloat16 on CPUs that have no instructions for it.
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     model = REWRITERS[name](corpus)
     full, mixed = (train_and_rewrite(model, precision) for precision in ("full", "mixed"))
     assert mixed != full

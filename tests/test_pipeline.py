@@ -220,4 +220,4 @@ def test_a_kept_stretch_is_in_any_output(source, output, data):
 
 def test_a_word_spelt_from_new_pieces_is_undone():
     source = [(4,), (5, 6), (7,), (8,)]
-    assert undo_edits(source, [(9,), (9, 6), (7,), (5, 6)], []) == [(9,), (5, 6), (7,), (5, 6)]
+    assert undo_edits(source, [(9,), (9, 6), (7,), (8,)], []) == [(9,), (5, 6), (7,), (8,)]

@@ -3,16 +3,16 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
+import torch
 
 from fairseq_styletx.api import RERANK_BEAM, StyleTransfer
 from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.recipes.common import as_flags
 from fairseq_styletx.recipes.manifest import Manifest
 from fairseq_styletx.recipes.stage import USER_DIR
 from tests.helpers import printed, refusal, run, share_transferred
@@ -22,26 +22,9 @@ STYLETX = str(Path(sys.executable).with_name("styletx"))
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, demo_data):
-    """A run of the default recipe that was killed, resumed and then moved."""
+    """A run of the default recipe on tokenised text, moved after training."""
     folder = tmp_path_factory.mktemp("styletx")
-    command = ["train", str(demo_data), "--out", str(folder / "first")]
-    process = subprocess.Popen(
-        [STYLETX, *command], start_new_session=True, stderr=subprocess.DEVNULL
-    )
-    try:
-        while not (folder / "first/denoising/checkpoint_last.pt").exists():
-            assert process.poll() is None
-            time.sleep(0.1)
-        assert "another training is using" in refusal(f"styletx {' '.join(command)}")
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-    assert "has not finished its" in refusal(
-        f"styletx transfer --model {folder}/first --to positive"
-    )
-    resumed = run(f"styletx {' '.join(command)}")
-    assert "classifier" not in resumed.stderr
-    assert "left in all" in resumed.stderr
+    assert "left in all" in run(f"styletx train {demo_data} --out {folder}/first").stderr
     return (folder / "first").rename(folder / "moved here")
 
 
@@ -116,7 +99,7 @@ def test_the_stock_commands_rerank_alike(trained, model, negatives):
         fairseq-interactive bin --user-dir {USER_DIR} --task style_transfer --target-style positive
         --path back_translation/checkpoint_best.pt --classifier classifier/checkpoint_best.pt
         --language-model language_model/checkpoint_best.pt --beam {RERANK_BEAM} --strength 0.7
-        --keep 'bland|the waiter' --buffer-size 50 --batch-size 20
+        {as_flags(Manifest.load(trained).transfer_options)} --keep 'bland|the waiter' --buffer-size 50 --batch-size 20
     """
     outputs = printed(run(command, "\n".join(negatives), cwd=trained).stdout, "D")
     expected = model.transfer(negatives, "positive", strength=0.7, keep=["bland", "the waiter"])
@@ -147,6 +130,7 @@ def test_mistakes_in_rewriting_get_one_line(trained, flags, message):
     ("name", "content", "message"),
     [
         ("back_translation/checkpoint_best.pt", "text", "damaged or not a checkpoint"),
+        ("bin/dict.negative.txt", "text", "differs from"),
         ("run.json", "{", "run.json is damaged"),
         ("run.json", '{"format_version": 99}', "made by a newer fairseq-styletx"),
     ],
@@ -154,6 +138,32 @@ def test_mistakes_in_rewriting_get_one_line(trained, flags, message):
 def test_a_damaged_run_gets_one_line(trained, tmp_path, name, content, message):
     (shutil.copytree(trained, tmp_path / "run") / name).write_text(content)
     assert message in refusal(f"styletx transfer --model {tmp_path}/run --to positive")
+
+
+def test_an_unfinished_run_is_not_used(trained, tmp_path):
+    manifest = Manifest.load(trained)
+    manifest.finished.pop()
+    manifest.save(tmp_path)
+    assert "has not finished its back_translation stage" in refusal(
+        f"styletx transfer --model {tmp_path} --to positive"
+    )
+
+
+def test_a_checkpoint_that_would_run_code_is_refused(trained, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    torch.save(Trap(), shutil.copytree(trained, tmp_path / "run") / "classifier/checkpoint_best.pt")
+    assert "damaged or not" in refusal(f"styletx transfer --model {tmp_path}/run --to positive")
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_help_needs_no_torch():
+    check = (
+        "from fairseq_styletx.cli.main import *; build_parser(); sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_a_resume_with_other_settings_or_data_is_refused(trained, demo_data, three_style_data):

@@ -1,47 +1,71 @@
-"""Train on a small synthetic corpus, in about three minutes, and print some rewrites."""
+"""Rewrite a few reviews with the bundled model, then train on a small synthetic corpus."""
 
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from itertools import permutations
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.demo import write_demo_corpus
+from fairseq_styletx.data.demo import write_demo_corpus, write_demo_table
 from fairseq_styletx.data.source import Source
 from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE
 from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.stage import Hardware
+
+if TYPE_CHECKING:
+    from fairseq_styletx.generation.results import Result
 
 MINUTES = 3
 SHOWN = 5
+REVIEWS = {
+    "positive": ["The pasta was cold and the waiter was rude.", "Worst haircut I've ever had."],
+    "negative": ["We loved the patio. The staff at Luigi's were very friendly!"],
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
         "--out",
         metavar="FOLDER",
         type=Path,
         help="keep the corpus and the model, as data/ and run/",
     )
+    add("--csv", metavar="FILE", type=Path, help="only write a table of synthetic reviews")
+
+
+def _show(results: Iterable["Result"]) -> None:
+    for result in results:
+        print(f"     {result.source}\n  -> {result}", flush=True)
 
 
 def run(args: Namespace) -> None:
+    if args.csv:
+        write_demo_table(args.csv)
+        return
+    from fairseq_styletx.api import StyleTransfer
+
+    bundled = StyleTransfer.load()
+    for target, reviews in REVIEWS.items():
+        print(f"The bundled model, to {target}")
+        _show(bundled.transfer(reviews, target))
+
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.out or Path(scratch)
-        data, run_folder = folder / "data", folder / "run"
-        if not data.exists():
-            write_demo_corpus(data)
-        job = Job(Source(data), TextCorpus.read(Source(data)), seed=1, minutes=MINUTES)
-        print("Training on synthetic reviews, made from templates.", file=sys.stderr)
+        source, run_folder = Source(folder / "data"), folder / "run"
+        if not source.path.exists():
+            write_demo_corpus(source.path)
+        job = Job(source, TextCorpus.read(source), 1, MINUTES, hardware=Hardware.find(workers=1))
+        print(
+            f"\nNow {MINUTES} minutes of training on reviews made from templates.", file=sys.stderr
+        )
         runner.train(DEFAULT_RECIPE, job, run_folder, job.corpus.summary)
-
-        from fairseq_styletx.api import StyleTransfer
-
         model = StyleTransfer.load(run_folder)
-        for source, target in permutations(model.styles, 2):
-            print(f"\n{source} -> {target}, on sentences held out from training")
-            sentences = read_lines(data / f"test.{source}")[:SHOWN]
-            for result in model.transfer(sentences, target):
-                print(f"     {result.source}\n  -> {result.text}")
+        for style, target in permutations(model.styles, 2):
+            print(f"\n{style} -> {target}, on sentences held out from training")
+            _show(model.transfer(read_lines(source.path / f"test.{style}")[:SHOWN], target))

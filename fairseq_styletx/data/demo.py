@@ -1,5 +1,6 @@
 """A synthetic corpus of made-up reviews, for the demo and the tests. No real review is in it."""
 
+import csv
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -7,6 +8,7 @@ from random import Random
 from fairseq_styletx.data.text import write_lines
 
 SIZES = {"train": 2000, "valid": 100, "test": 100}
+TABLE_ROWS = 1600
 
 TOPICS = {
     "dish": "soup pasta curry bread salad coffee pizza cake steak rice tea omelette",
@@ -48,18 +50,40 @@ TEMPLATES = [
 NAMES = ["".join(letters) for letters in product("bdklmnrstv", "aeiou", "lmnrst", "aeiou", "nsx")]
 
 
+def _sentence(style: str, rng: Random) -> str:
+    slots = {slot: words.split() for slot, words in (TOPICS | OPINIONS[style]).items()}
+    filling = {slot: rng.choice(words) for slot, words in (slots | {"name": NAMES}).items()}
+    return rng.choice(TEMPLATES).format(**filling)
+
+
 def write_demo_corpus(folder: Path) -> None:
     """Write the same train, valid and test files every time. No sentence appears twice."""
     rng = Random(0)
-    for style, opinions in OPINIONS.items():
-        slots = {slot: words.split() for slot, words in (TOPICS | opinions).items()} | {
-            "name": NAMES
-        }
+    for style in OPINIONS:
         distinct: dict[str, None] = {}
         while len(distinct) < sum(SIZES.values()):
-            filling = {slot: rng.choice(words) for slot, words in slots.items()}
-            distinct[rng.choice(TEMPLATES).format(**filling)] = None
+            distinct[_sentence(style, rng)] = None
         sentences = rng.sample(list(distinct), len(distinct))
         for split, size in SIZES.items():
             write_lines(folder / f"{split}.{style}", sentences[:size])
             del sentences[:size]
+
+
+def write_demo_table(path: Path) -> None:
+    """The same kind of reviews as people would save them: a CSV of raw texts of a few sentences."""
+    rng = Random(1)
+    rows = []
+    for number in range(TABLE_ROWS):
+        style = rng.choice(list(OPINIONS))
+        sentences = (_as_typed(_sentence(style, rng)) for _ in range(rng.randint(1, 3)))
+        rows.append([number, " ".join(sentences), style])
+    with path.open("x", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([["id", "review", "label"], *rows])
+
+
+def _as_typed(sentence: str) -> str:
+    words = [
+        w.title() if w in NAMES or w == "i" or w.endswith("day") else w for w in sentence.split()
+    ]
+    text = " ".join(words[:-1]) + words[-1]
+    return text[0].upper() + text[1:]

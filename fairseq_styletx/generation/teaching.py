@@ -17,7 +17,7 @@ from fairseq_styletx.generation.unknowns import hide_unknowns
 from fairseq_styletx.models.teacher import Teacher
 from fairseq_styletx.scoring.reading import Reading, read, suggestions
 
-FROM_STUDENT, FROM_EACH_ROUND, SUGGESTIONS, SCREENED = 5, 5, 3, 16
+FROM_STUDENT, FROM_EACH_ROUND, SUGGESTIONS, SCREENED = 4, 4, 3, 10
 # Bounds the readings held at once.
 CHUNK = 64
 # A word that favours the rival style by more nats than this is a leftover.
@@ -27,7 +27,7 @@ FAINT_LIFT = 0.7
 @dataclass
 class TeacherWeights(FairseqDataclass):
     teacher_rounds: int = option(2, "times that the teacher may mend a sentence's best rewrite")
-    teacher_fluency: float = option(2.0, "weight of the teacher's log-probability")
+    teacher_fluency: float = option(1.8, "weight of the teacher's log-probability")
     teacher_leftover: float = option(2.0, "cost of each nat by which a word favours another style")
     teacher_trust: float = option(0.4, "weight of the small model's own log-probability")
 

@@ -35,7 +35,18 @@ DIALECT_WEIGHTS = {
     "rerank_allowance": 2.5,
     "least_opposition": 0.0,
 }
-TEACHER_WEIGHTS = {"rerank_style": 12.0, "rerank_leftover": 6.0, "rerank_clauses": 4.0}
+# A teacher adds to the weight of fluency, which would otherwise gain by dropping content.
+TEACHER_WEIGHTS = {
+    "rerank_style": 16.0,
+    "rerank_leftover": 7.0,
+    "rerank_clauses": 4.0,
+    "rerank_edits": 4.0,
+    "rerank_content": 2.4,
+    "rerank_repeats": 1.5,
+    "rerank_fluency": 1.0,
+    "rerank_allowance": 2.0,
+    "finalists": 8,
+}
 
 
 def as_flags(options: Mapping[str, float]) -> str:

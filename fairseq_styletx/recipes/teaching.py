@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq_styletx.recipes.common import Job, as_flags, rewriter_stage
 from fairseq_styletx.recipes.stage import TEACHER, Schedule, Stage, training_stage
 
-TUNING_WORDS, TUNING_BATCH = 120_000, 16
+TUNING_SENTENCES, TUNING_BATCH = 12_000, 16
 # Each rewrite is dear, so the editor sees it several times.
 REPEATS = 3
 
@@ -14,8 +14,8 @@ REPEATS = 3
 def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
     name = str(job.teacher)
     pretrained = str(Path(name).resolve()) if Path(name).is_dir() else name
-    words = min(TUNING_WORDS * job.hardware.batch_factor, job.words)
-    size = round(words * job.sentences / job.words)
+    size = min(TUNING_SENTENCES * job.hardware.batch_factor, job.sentences // 2)
+    words = size * job.words / job.sentences
     teacher = training_stage(
         "teacher",
         f"""
@@ -34,11 +34,11 @@ def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
         --forward-share 0.8 --repeats {REPEATS} --finetune-from-model {editor.checkpoint}
         """,
         job.rounds(
-            passes=0.15,
-            most=30_000,
+            passes=0.1,
+            most=20_000,
             round_size=500,
             pairs_per_sentence=1.7 * REPEATS,
-            words_per_second=18,
+            words_per_second=14,
         ),
         editor.transfer_options,
     )

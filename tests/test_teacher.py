@@ -1,0 +1,100 @@
+"""The teacher, on a tiny untrained network saved as Hugging Face saves one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.datasets import pad_sentences
+from fairseq_styletx.data.pool import Pool
+from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.generation.teaching import doubtful_places, single_edits
+from fairseq_styletx.models import pretrained
+from fairseq_styletx.models.teacher import Teacher, TeacherConfig
+from fairseq_styletx.recipes.manifest import Manifest
+from tests.helpers import refusal, run, tiny_corpus
+
+transformers = pytest.importorskip("transformers")
+tokenizers = pytest.importorskip("tokenizers")
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    """Its pieces are single bytes, so every word has several."""
+    folder = tmp_path_factory.mktemp("pretrained")
+    alphabet = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = tokenizers.Tokenizer(
+        tokenizers.models.BPE({c: n for n, c in enumerate(alphabet)}, [])
+    )
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(
+        vocab_size=256, num_hidden_layers=2, initializer_range=0.5, **sizes
+    )
+    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_a_tree_of_sentences_reads_as_each_does_alone(network, tmp_path):
+    corpus = tiny_corpus(tmp_path, ["so", "was", "n't", ".", "rare"], "xy")
+    teacher = Teacher(
+        TeacherConfig(architecture=pretrained.architecture(network), hidden_dim=4), corpus
+    )
+    model, tokenizer = pretrained.download(network)
+    teacher.adopt(model, tokenizer, corpus.vocabulary)
+    states = teacher.read(pad_sentences([[4, 5, 6, 7], [4, 5, 7], [3]]))
+    for row, place, text in [(0, 3, " so wasn't"), (1, 3, " so was."), (1, 0, ""), (2, 1, " rare")]:
+        alone = model.base_model(**tokenizer(f"\n{text}", return_tensors="pt")).last_hidden_state
+        torch.testing.assert_close(states[row, place], alone[0, -1], atol=1e-4, rtol=0)
+    # "so", "was", "rare" and the unknown word all begin with a space, and are equally common.
+    assert teacher.output_bias[3:].exp().tolist() == pytest.approx([0.25, 0.25, 0.25, 1, 1, 0.25])
+
+
+def test_single_edits_delete_replace_and_insert():
+    a, b, c = (4,), (5,), (9,)
+    assert list(single_edits([a, b], [1], [[8], [9]])) == [[a], [a, c], [a, c, b]]
+
+
+def test_places_near_an_edit_or_a_leftover_are_doubtful():
+    source = [(n,) for n in range(4, 13)]
+    output = [*source[:2], (99,), *source[3:]]
+    assert doubtful_places(source, output, [False] * 8 + [True]) == [1, 2, 3, 7, 8]
+
+
+def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(network, demo_data, tmp_path):
+    data, folder = tmp_path / "data", tmp_path / "run"
+    for name in ("train.negative", "train.positive"):
+        write_lines(data / name, read_lines(demo_data / name)[:40])
+    train = f"styletx train {data} --out {folder}"
+    run(train)
+    assert "has no teacher" in refusal(f"styletx transfer --model {folder} --to positive --teacher")
+    copy = shutil.copytree(network, tmp_path / "pretrained model")
+    assert "denoising" not in run(f"{train} --teacher '{copy}'").stderr
+    assert Manifest.load(folder).checkpoint == "distillation/checkpoint_best.pt"
+    assert Pool(folder / "distillation").load_round(1)
+
+    shutil.rmtree(copy)
+    text = "the soup was bland on monday ."
+    taught = StyleTransfer.load(folder, teacher=True).transfer(
+        text, "positive", source="negative", keep="on monday", nbest=20
+    )
+    rewrites = taught.sentences[0].rewrites
+    assert all("on monday" in rewrite.text for rewrite in rewrites)
+    assert rewrites == sorted(rewrites, key=lambda rewrite: -rewrite.score)
+
+    shutil.rmtree(folder / "teacher")
+    own = StyleTransfer.load(folder).transfer(
+        text, "positive", source="negative", keep="on monday", nbest=20
+    )
+    assert {r.text for r in rewrites} - {r.text for r in own.sentences[0].rewrites}
+
+
+def test_a_teacher_that_cannot_be_used_is_refused_before_training(demo_data, tmp_path):
+    transformers.BertConfig(architectures=["BertForMaskedLM"]).save_pretrained(tmp_path / "bert")
+    train = f"styletx train {demo_data} --out {tmp_path}/run --teacher"
+    assert "not a left-to-right language model" in refusal(f"{train} {tmp_path}/bert")
+    assert "cannot load the teacher" in refusal(f"{train} {Path(__file__).parent}")
+    assert not (tmp_path / "run").exists()
