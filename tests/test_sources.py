@@ -27,6 +27,7 @@ def read(tmp_path, name, content, **options):
         ("a.CSV", '\ufeffStyle;TEXT \r\n BAD;"Cold, ""raw"" café"\r\n;\r\n\r\nVery  Good;Fine'),
         ("a.csv", 'Reviews, 2024\n\nid,text,label\n1,"Cold, ""raw"" café",bad,\n2,Fine,very good'),
         ("a.csv", 'text, label\n"Cold, ""raw"" café", bad\ntext, label\nFine, "very good"\nTotal'),
+        ("a.csv", 'text,label\n"Cold, ""raw"" café",\uff42ad.\nFine,very\xa0good\n'),
         ("a.tsv", 'text\tlabel\nCold, "raw" café\tbad\nFine\tvery good\n'),
         ("a.txt", 'text\tlabel\n"Cold, ""raw"" café"\tbad\nFine\tvery good\n'),
         (

@@ -99,7 +99,8 @@ def test_the_stock_commands_rerank_alike(trained, model, negatives):
         fairseq-interactive bin --user-dir {USER_DIR} --task style_transfer --target-style positive
         --path back_translation/checkpoint_best.pt --classifier classifier/checkpoint_best.pt
         --language-model language_model/checkpoint_best.pt --beam {RERANK_BEAM} --strength 0.7
-        {as_flags(Manifest.load(trained).transfer_options)} --keep 'bland|the waiter' --buffer-size 50 --batch-size 20
+        {as_flags(Manifest.load(trained).transfer_options)}
+        --keep 'bland|the waiter' --buffer-size 50 --batch-size 20
     """
     outputs = printed(run(command, "\n".join(negatives), cwd=trained).stdout, "D")
     expected = model.transfer(negatives, "positive", strength=0.7, keep=["bland", "the waiter"])

@@ -73,7 +73,7 @@ def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(network, demo
     assert "has no teacher" in refusal(f"styletx transfer --model {folder} --to positive --teacher")
     copy = shutil.copytree(network, tmp_path / "pretrained model")
     assert "denoising" not in run(f"{train} --teacher '{copy}'").stderr
-    assert Manifest.load(folder).checkpoint == "distillation/checkpoint_best.pt"
+    assert Manifest.load(folder).checkpoint == "distillation/checkpoint_last.pt"
     assert Pool(folder / "distillation").load_round(1)
 
     shutil.rmtree(copy)

@@ -128,7 +128,7 @@ def test_lines_out_equal_lines_in(tutorial, lines):
 def test_json_gives_scores_and_edits(tutorial):
     command = f"styletx transfer --model {tutorial.run} --to positive --json --encoding cp1252"
     record = json.loads(run(command, b"Caf\xe9. The soup was stale on Monday.").stdout)
-    assert record["edits"][-1] | {"after": ""} == dict(start=19, end=24, before="stale", after="")
+    assert Edit(**record["edits"][-1] | {"after": ""}) == Edit(19, 24, "stale", "")
     assert record["sentences"][1]["rewrites"][0]["probability"] > 0.9
     assert "line 1: not UTF-8" in refusal(command.replace("cp1252", "utf8"), b"Caf\xe9")
 

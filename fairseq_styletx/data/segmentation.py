@@ -26,7 +26,7 @@ _FREE_MARK = regex.compile(r"(?<= )[\p{Sentence_Terminal},、](?= |$)")
 _ATTACHED_MARK = regex.compile(r"(?<=\w)(?:[.,!?](?= |$)|[^\P{Sentence_Terminal}.!?])")
 APOSTROPHES = "\u2019\u02bc"
 _STRAIGHTEN = dict.fromkeys(map(ord, APOSTROPHES), "'")
-_INVISIBLE = regex.compile(r"[\ufeff\u200b\u2581\p{Cc}]")
+_INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[\ufeff\u200b\u2581\p{Cc}]")
 
 
 def _is_pause(text: str, match: regex.Match) -> bool:

@@ -1,6 +1,7 @@
 """Styles are names; models know them by their place in the sorted list."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from random import Random
 
@@ -11,8 +12,9 @@ MAX_NAME_LENGTH = 40
 
 
 def plain_label(label: str) -> str:
-    """A label without the differences that nobody means: case, spacing and `5.0` for `5`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(label.lower().split()))
+    """A label without what nobody means by it: case, spacing, a full stop, `5.0` for `5`."""
+    label = " ".join(unicodedata.normalize("NFKC", label).lower().split())
+    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", label)
 
 
 def style_name(label: str) -> str:

@@ -123,9 +123,12 @@ class Delimited:
                         f"{self.path}, line {line}: {len(cells)} cells under {width} columns; "
                         f"put double quotes around text that holds {self.delimiter!r}"
                     )
+                is_blank = len(cells) < 2 and not "".join(cells).strip()
                 cells = cells[:width] + [""] * (width - len(cells))
                 is_header = list(map(_plain, cells)) == list(map(_plain, self.header))
-                yield Row(line, ["" if is_header else cells[p] for p in self.places], cells)
+                values = ["" if is_header else cells[place] for place in self.places]
+                if not is_blank or width == 1:
+                    yield Row(line, values, cells)
                 line = self.header_line + reader.line_num + 1
         except csv.Error:
             raise InputError(

@@ -43,8 +43,8 @@ def line_batches(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterato
 def _fault(line: str, encoding: str) -> str | None:
     if "\0" in line:
         return (
-            f"not {encoding.upper()} text; save it as UTF-8, or name its encoding with --encoding, "
-            "such as cp1252 or utf-16"
+            f"not {encoding.upper()} text, or holds a NUL; save it as UTF-8, or name its encoding "
+            "with --encoding, such as cp1252 or utf-16"
         )
     if len(without_ending(line)) > MAX_LINE_LENGTH:
         return f"longer than {MAX_LINE_LENGTH:,} characters; break it into several lines"

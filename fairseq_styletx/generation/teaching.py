@@ -104,7 +104,7 @@ class TaughtPipeline(Pipeline):
         styles: Sequence[tuple[int, int]],
         judged: list[list[Judged]],
     ) -> None:
-        """Add the offers, with the teacher's terms, to what has been judged. The best come first."""
+        """Add the offers, with the teacher's terms, to what has been judged, the best first."""
         flat = [(index, ranked) for index, ranking in enumerate(offers) for ranked in ranking]
         known = [hide_unknowns(r.hypothesis.tokens, self.vocabulary.size) for _, r in flat]
         readings = read(self.teacher, known, [styles[index] for index, _ in flat])

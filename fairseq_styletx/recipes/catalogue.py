@@ -1,4 +1,4 @@
-"""The recipes by name. The last stage's best checkpoint is a run's model."""
+"""The recipes by name. The last stage's checkpoint is a run's model."""
 
 from collections.abc import Callable
 

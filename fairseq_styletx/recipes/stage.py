@@ -30,12 +30,13 @@ class Stage:
     # Multiplies its claim to a share of a time limit.
     priority: float = 1
     workers: int = 1
+    keeps_last: bool = False
     # How its model rewrites, if it is the last stage.
     transfer_options: dict[str, float] = field(default_factory=dict)
 
     @property
     def checkpoint(self) -> str:
-        return f"{self.name}/checkpoint_best.pt"
+        return self.last_checkpoint if self.keeps_last else f"{self.name}/checkpoint_best.pt"
 
     @property
     def last_checkpoint(self) -> str:

@@ -1,6 +1,7 @@
 """The stages that `--teacher` adds to the default recipe."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from fairseq_styletx.recipes.common import Job, as_flags, rewriter_stage
@@ -42,4 +43,5 @@ def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
         ),
         editor.transfer_options,
     )
-    return [teacher, distillation]
+    # Validation measures style and overlap, and cannot see what this stage is for.
+    return [teacher, replace(distillation, keeps_last=True)]

@@ -37,7 +37,7 @@ class TrainingTask(StyleTransferTask):
     model: Rewriter
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
-        """This process's share of an epoch's pairs, from the training sentences numbered `indices`."""
+        """This process's share of an epoch's pairs, from the sentences numbered `indices`."""
         raise NotImplementedError
 
     def has_sharded_data(self, split: str) -> bool:
