@@ -66,6 +66,7 @@ class TaughtPipeline(Pipeline):
     teacher: Teacher = field(kw_only=True)
     weights: TeacherWeights = field(kw_only=True)
     allowance: float = field(kw_only=True)
+    nbest: int = field(kw_only=True)
 
     @property
     def trust(self) -> float:
@@ -82,8 +83,7 @@ class TaughtPipeline(Pipeline):
         styles = [(r.style, int(row.argmax())) for r, row in zip(requests, verdicts, strict=True)]
         judged: list[list[Judged]] = [[] for _ in requests]
         offers = [
-            ranking[: max(FROM_STUDENT, self.finalists)]
-            for ranking in Pipeline.rank(self, requests)
+            ranking[: max(FROM_STUDENT, self.nbest)] for ranking in Pipeline.rank(self, requests)
         ]
         for rounds_left in range(self.weights.teacher_rounds, -1, -1):
             winners = [found[0] if found else None for found in judged]

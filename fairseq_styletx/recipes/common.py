@@ -26,13 +26,13 @@ SEARCH = {"shortlist_size": 1500}
 REWRITER_BATCH = 64
 # A dialect is spread over many words, so edits are cheap and each further one still counts.
 DIALECT_WEIGHTS = {
-    "rerank_style": 56.0,
+    "rerank_style": 36.0,
     "rerank_temperature": 4.0,
     "rerank_leftover": 1.0,
     "rerank_edits": 1.0,
-    "rerank_content": 0.7,
-    "rerank_fluency": 1.0,
-    "rerank_allowance": 2.5,
+    "rerank_content": 0.25,
+    "rerank_fluency": 1.5,
+    "rerank_allowance": 2.0,
     "least_opposition": 0.0,
 }
 # A teacher adds to the weight of fluency, which would otherwise gain by dropping content.
@@ -45,7 +45,7 @@ TEACHER_WEIGHTS = {
     "rerank_repeats": 1.5,
     "rerank_fluency": 1.0,
     "rerank_allowance": 2.0,
-    "finalists": 8,
+    "finalists": 0.5,
 }
 
 

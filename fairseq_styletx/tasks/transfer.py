@@ -66,7 +66,7 @@ class StyleTransferConfig(StyleTaskConfig, RerankWeights, TeacherWeights):
     merge_after: int = option(
         0, "hypotheses that end in this many same tokens go on alike (0: off)"
     )
-    finalists: int = option(0, "only this many candidates get the costly terms (0: all)")
+    finalists: float = option(0.0, "only this share of the beam gets the costly terms (0: all)")
     least_opposition: float = option(
         0.5, "in a paragraph, leave a sentence with no word this far against the style"
     )
@@ -156,6 +156,7 @@ class StyleTransferTask(StyleTask):
                 teacher=self.teacher,
                 weights=self.cfg,
                 allowance=self.cfg.rerank_allowance,
+                nbest=nbest,
             )
         return build(
             Generator(self.model, beam, self.cfg.shortlist_size, self.cfg.merge_after),
@@ -165,7 +166,7 @@ class StyleTransferTask(StyleTask):
             keep,
             enabled=strength > 0,
             steering=self.cfg.rerank_steering if rerank else 0.0,
-            finalists=self.cfg.finalists and max(self.cfg.finalists, nbest),
+            finalists=self.cfg.finalists and max(round(self.cfg.finalists * beam), nbest),
         )
 
     @cached_property
