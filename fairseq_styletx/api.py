@@ -80,7 +80,9 @@ class StyleTransfer:
         folder = BUNDLED_MODEL if run is None else Path(run).expanduser()
         task, subwords = load_task(folder, teacher), Manifest.load(folder).subwords
         vocabulary = task.corpus.vocabulary
-        cutter = Subwords(folder / subwords).cut if subwords else DictionaryCutter(vocabulary)
+        cutter = (
+            Subwords(folder / subwords).cut if subwords else DictionaryCutter(vocabulary.indices)
+        )
         return cls(task, partial(cut_typed, cutter))
 
     @property

@@ -14,7 +14,10 @@ from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.generation.constraints import find_phrases
 from tests.helpers import tiny_corpus
 
-WORDS = "the pasta at was n't 's good bad very not . , ! ( ) will wo return i great café 服务 很 好"
+WORDS = """
+    the pasta at was n't 's good bad very not . , ! ( ) will wo return i great café 服务 很 好
+    good. mr.
+"""
 RAW = [
     "The pasta wasn't good.",
     "The soup was bad, very bad!",
@@ -27,7 +30,7 @@ RAW = [
 @pytest.fixture(scope="module")
 def word_model(tmp_path_factory):
     vocabulary = tiny_corpus(tmp_path_factory.mktemp("words"), WORDS.split(), "xy").vocabulary
-    return vocabulary, partial(cut_typed, DictionaryCutter(vocabulary))
+    return vocabulary, partial(cut_typed, DictionaryCutter(vocabulary.indices))
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["lower case", "cased"])
@@ -64,6 +67,7 @@ def test_tokenised_words_know_their_offsets_and_ids(corpus):
         ("WON\u2019T return!😡", "wo n't return !"),
         ("Cafe\u0301 (http://a.b/c), 4.50", "café ( http://a.b/c ) , 4.50"),
         ("服务很好", "服务 很 好"),
+        ("Mr. <a href='x y'>Good.</a>", "mr. good ."),
     ],
 )
 def test_typed_text_is_tokenised_like_the_corpus(word_model, typed, expected):
@@ -85,6 +89,7 @@ def test_typed_text_is_tokenised_like_the_corpus(word_model, typed, expected):
         ("It wasn't good", "It was very good !", "It was very good!"),
         (" The  pasta\twas  BAD 😡!", "the pasta was good !", " The  pasta\twas  GOOD 😡!"),
         ("🍝 Bad pasta 🤢", "great pasta", "🍝 Great pasta 🤢"),
+        ("the <b>bad</b> pasta", "the good pasta", "the <b>good</b> pasta"),
         ("very 😡 bad pasta", "good pasta", "good 😡 pasta"),
         ("Not good.", "good .", "Good."),
         ("Will return.", "i will not return .", "I will not return."),

@@ -41,9 +41,10 @@ class Splicer:
             if word is None or (typed and typed.text == word.text):
                 end, next_place = (typed.start, word.place) if word and typed else self._end
                 if inserted or next_place != place:
-                    gaps = [self._gap(p) for p in range(place, next_place + bool(word))]
-                    gap = self._space(previous, word) if word else ""
-                    inserted += "".join(g.rstrip() for g in gaps if g.strip()) + gap
+                    # Emoji and tags stay: those before the edit before it, and the others after.
+                    gaps = [self._gap(p).rstrip() for p in range(place, next_place + bool(word))]
+                    inserted = "".join([*gaps[:1], inserted, *gaps[1:]])
+                    inserted += self._space(previous, word) if word else ""
                     edits.append(Edit.between(text, start, end, inserted))
                 if word and typed:
                     start, place, inserted = typed.end, word.place + 1, ""
@@ -104,6 +105,8 @@ class Splicer:
         typed = gap[len(gap.rstrip()) :]
         if not right.is_new and not left.is_new and right.place == left.place + 1:
             return typed
+        if gap.strip() and left.place == right.place - 1:
+            return typed
         if self.vocabulary.has_subwords:
             is_spaced = self.vocabulary.follows_space(right.ids)
         else:
@@ -118,13 +121,21 @@ class Splicer:
         if CLOSING.match(right.text):
             return self._is_raw
         if CLITIC.match(self.vocabulary.spell(right.ids)):
-            return self._is_raw or not any(CLOSING.match(word.text) for word in words)
+            return not self._is_tokenised
         opens = not left.is_new and left.place + 1 < len(words) and not self._gap(left.place + 1)
         return opens and not (left.text[-1:].isalnum() and right.text[:1].isascii())
 
     @cached_property
     def _is_raw(self) -> bool:
-        """Whether the text was typed naturally rather than tokenised like the corpus."""
+        """Whether the text shows signs of natural typing. It may show neither kind."""
         words = self.sentence.words
         recased = self.vocabulary.is_lower_case and self.sentence.text != self.sentence.text.lower()
-        return recased or any(not self._gap(place) for place in range(1, len(words)))
+        attached = any(not self._gap(place) for place in range(1, len(words)))
+        return recased or (attached and not self._is_tokenised)
+
+    @cached_property
+    def _is_tokenised(self) -> bool:
+        """Whether the text is in the corpus's own case, with some punctuation standing apart."""
+        words, text = self.sentence.words, self.sentence.text
+        is_free = any(CLOSING.match(w.text) and self._gap(p) == " " for p, w in enumerate(words))
+        return is_free and not (self.vocabulary.is_lower_case and text != text.lower())

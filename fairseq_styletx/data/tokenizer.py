@@ -1,6 +1,7 @@
 """Cutting typed text into a model's words, each of which remembers its place."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ import regex
 
 from fairseq_styletx.data.segmentation import UNSPACED, fold
 
-_CHUNK = regex.compile(r"[^\s\u2581\u200b\ufeff\p{Cc}\p{Cs}]+")
+# An HTML tag is passed over, like white space.
+_TAG = r"</?[a-zA-Z][^<>]{0,200}>"
+_VISIBLE = r"[^\s\u2581\u200b\ufeff\p{Cc}\p{Cs}]"
+_CHUNK = regex.compile(rf"{_TAG}(*SKIP)(*FAIL)|(?:(?!{_TAG}){_VISIBLE})+")
 _GRAPHEME = regex.compile(r"\X")
 _PART = regex.compile(
     rf"\w+://\S*[\w/]|[\w.+-]*@\w[\w.-]*\w|[{UNSPACED}]+|\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*"
@@ -49,10 +53,16 @@ def cut_typed(cut_chunk: ChunkCutter, text: str) -> Iterator[Cut]:
 class DictionaryCutter:
     """Tokenises text as a pre-tokenised corpus was, going by that corpus's dictionary alone."""
 
-    known: Container[str]
+    # The commonest words have the lowest numbers.
+    known: Mapping[str, int]
 
     def __call__(self, chunk: str) -> Iterator[tuple[list[str], int, int]]:
-        parts = [chunk] if self._knows(chunk) else [m[0] for m in _PART.finditer(chunk)]
+        parts = [match[0] for match in _PART.finditer(chunk)]
+        # Whole, unless it is only a slip of the corpus's tokeniser, such as a rare "good."
+        if self._knows(chunk) and not (
+            chunk[0].isalpha() and self._rank(parts[0]) < self._rank(chunk)
+        ):
+            parts = [chunk]
         start = 0
         for word in (word for part in parts for word in self._split(part)):
             symbol = word if word in self.known or not self._knows(word) else word.lower()
@@ -61,6 +71,9 @@ class DictionaryCutter:
 
     def _knows(self, word: str) -> bool:
         return word in self.known or word.lower() in self.known
+
+    def _rank(self, word: str) -> float:
+        return self.known.get(word, self.known.get(word.lower(), math.inf))
 
     def _split(self, part: str) -> list[str]:
         if self._knows(part):

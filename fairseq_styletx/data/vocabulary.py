@@ -48,9 +48,6 @@ class Vocabulary(Dictionary):
             return self.symbols[token]
         return self._unknown_words[token - self.size]
 
-    def __contains__(self, symbol: object) -> bool:
-        return self.indices.get(symbol, UNK) > UNK
-
     @functools.cached_property
     def is_lower_case(self) -> bool:
         return sum(symbol != symbol.lower() for symbol in self.symbols) < self.size / 100

@@ -25,6 +25,11 @@ UNTIMED_SECONDS = 2 * COMMAND_START_SECONDS
 SHOWN_METRICS = ["accuracy", "style_accuracy", "self_bleu", "self_g2"]
 
 
+def _budget(minutes: float | None) -> float:
+    """The seconds for the stages, leaving some for reading the data and for the report."""
+    return 60 * minutes - min(45, 5 * minutes) if minutes else math.inf
+
+
 def seconds_allowed(remaining: list[Stage], seconds_left: float) -> float:
     """The first remaining training stage's share of the time left."""
     training = [stage for stage in remaining if stage.updates]
@@ -38,7 +43,7 @@ def script(recipe_name: str, job: Job, run: Path) -> list[str]:
     """The shell commands that `train` runs. Their time limits are the ones planned at the start."""
     stages = RECIPES[recipe_name](job)
     lines = [f"mkdir -p {shlex.quote(str(run))}", f"cd {shlex.quote(str(run))}"]
-    seconds_left = 60 * (job.minutes or math.inf)
+    seconds_left = _budget(job.minutes)
     clocks: dict[str, float] = {}
     for place, stage in enumerate(stages):
         command, seconds = stage.command, stage.seconds
@@ -110,7 +115,7 @@ def _resume(wanted: Manifest, run: Path) -> Manifest:
 
 
 def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
-    budget = 60 * (manifest.settings["minutes"] or math.inf)
+    budget = _budget(manifest.settings["minutes"])
     remaining = [stage for stage in stages if stage.name in manifest.unfinished]
     progress = Progress(stages, remaining, budget - sum(manifest.seconds_spent.values()))
     for place, stage in enumerate(remaining):
