@@ -23,11 +23,12 @@ from tabulate import tabulate
 from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.source import Source
 from fairseq_styletx.data.text import read_lines, write_lines
-from fairseq_styletx.recipes.common import Job, as_flags
+from fairseq_styletx.recipes.common import Job
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.manifest import Manifest
 from fairseq_styletx.recipes.process import Record
 from fairseq_styletx.recipes.stage import CLASSIFIER, LANGUAGE_MODEL, USER_DIR
+from fairseq_styletx.recipes.weights import as_flags
 
 BASELINE = """
     --arch lstm --encoder-embed-dim 128 --decoder-embed-dim 128 --decoder-out-embed-dim 128

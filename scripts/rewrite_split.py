@@ -4,7 +4,7 @@ import argparse
 from itertools import permutations
 from pathlib import Path
 
-from fairseq_styletx.api import StyleTransfer
+from fairseq_styletx import StyleTransfer
 from fairseq_styletx.data.folder import style_files
 from fairseq_styletx.data.text import read_lines, write_lines
 from fairseq_styletx.scoring.reranking import DEFAULT_STRENGTH
@@ -18,9 +18,11 @@ def main() -> None:
     parser.add_argument("--split", default="test")
     parser.add_argument("--strength", type=float, default=DEFAULT_STRENGTH)
     parser.add_argument("--no-rerank", action="store_true")
+    parser.add_argument("--teacher", action="store_true")
     args = parser.parse_args()
 
-    model, files = StyleTransfer.load(args.run), style_files(args.data, args.split)
+    model = StyleTransfer.load(args.run, teacher=args.teacher)
+    files = style_files(args.data, args.split)
     for source, target in permutations(files, 2):
         results = model.transfer(
             read_lines(files[source]),

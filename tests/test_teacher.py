@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.api import load_task
 from fairseq_styletx.data.datasets import pad_sentences
 from fairseq_styletx.data.pool import Pool
 from fairseq_styletx.data.text import read_lines, write_lines
@@ -85,11 +86,13 @@ def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(network, demo
     assert all("on monday" in rewrite.text for rewrite in rewrites)
     assert rewrites == sorted(rewrites, key=lambda rewrite: -rewrite.score)
 
+    # A beam of two and the source make three candidates, so any more are the teacher's.
+    pipeline = load_task(folder, teacher=True).pipeline(beam=2, strength=0.5)
+    [outcome] = pipeline.run(pipeline.vocabulary.parse([text]), [1], own_style=0)
+    assert len({tuple(ranked.hypothesis.tokens) for ranked in outcome.ranking}) > 3
+
     shutil.rmtree(folder / "teacher")
-    own = StyleTransfer.load(folder).transfer(
-        text, "positive", source="negative", keep="on monday", nbest=20
-    )
-    assert {r.text for r in rewrites} - {r.text for r in own.sentences[0].rewrites}
+    assert StyleTransfer.load(folder).transfer(text, "positive").sentences[0].style == "negative"
 
 
 def test_a_teacher_that_cannot_be_used_is_refused_before_training(demo_data, tmp_path):

@@ -157,7 +157,8 @@ def test_markup_stays_text_in_every_page(tutorial, model, tmp_path):
         (tutorial.run / "report.html").read_text("utf-8"),
     ]:
         tags, shown = parsed(page)
-        assert MARKUP in shown
+        assert "<script>alert(1)" in shown
+        assert "<img src=x>" in shown
         assert not {"script", "img"} & set(tags)
     assert tags.count("svg") == 9
 

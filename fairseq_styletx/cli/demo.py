@@ -24,7 +24,7 @@ MINUTES = 3
 SHOWN = 5
 REVIEWS = {
     "positive": ["The pasta was cold and the waiter was rude.", "Worst haircut I've ever had."],
-    "negative": ["We loved the patio. The staff at Luigi's were very friendly!"],
+    "negative": ["Great pizza. The staff at Luigi's were very friendly!"],
 }
 
 

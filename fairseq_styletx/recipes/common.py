@@ -1,6 +1,5 @@
 """The stages that every recipe starts with, and the sizing of its schedules."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,6 +15,7 @@ from fairseq_styletx.recipes.stage import (
     Stage,
     training_stage,
 )
+from fairseq_styletx.recipes.weights import Options, Weights, as_flags, choose_weights
 
 # In words.
 SMALL_CORPUS, LARGE_CORPUS = 1_200_000, 1_600_000
@@ -24,33 +24,6 @@ LONGEST_ROUND = 0.07
 SAMPLED_WORDS = 800
 SEARCH = {"shortlist_size": 1500}
 REWRITER_BATCH = 64
-# A dialect is spread over many words, so edits are cheap and each further one still counts.
-DIALECT_WEIGHTS = {
-    "rerank_style": 36.0,
-    "rerank_temperature": 4.0,
-    "rerank_leftover": 1.0,
-    "rerank_edits": 1.0,
-    "rerank_content": 0.25,
-    "rerank_fluency": 1.5,
-    "rerank_allowance": 2.0,
-    "least_opposition": 0.0,
-}
-# A teacher adds to the weight of fluency, which would otherwise gain by dropping content.
-TEACHER_WEIGHTS = {
-    "rerank_style": 16.0,
-    "rerank_leftover": 7.0,
-    "rerank_clauses": 4.0,
-    "rerank_edits": 4.0,
-    "rerank_content": 2.4,
-    "rerank_repeats": 1.5,
-    "rerank_fluency": 1.0,
-    "rerank_allowance": 2.0,
-    "finalists": 0.5,
-}
-
-
-def as_flags(options: Mapping[str, float]) -> str:
-    return " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in options.items())
 
 
 @dataclass(frozen=True)
@@ -86,9 +59,8 @@ class Job:
         return counterparts.are_dialects(counterparts.find_counterparts(words, str))
 
     @property
-    def teacher_options(self) -> dict[str, float]:
-        """What changes when the teacher takes part."""
-        return TEACHER_WEIGHTS | (DIALECT_WEIGHTS if self.are_dialects else {})
+    def weights(self) -> Weights:
+        return choose_weights(self.are_dialects, self.words)
 
     def batch_size(self, largest: int) -> int:
         """Smaller for a small corpus, which would otherwise get too few updates."""
@@ -171,7 +143,7 @@ def language_model_stage(job: Job, flags: str, passes: int, words_per_second: fl
 
 
 def rewriter_stage(
-    job: Job, name: str, flags: str, schedule: Schedule, search: Mapping[str, float] = SEARCH
+    job: Job, name: str, flags: str, schedule: Schedule, search: Options = SEARCH
 ) -> Stage:
     """`search` has the options with which the stage's model is to rewrite."""
     flags = f"""
@@ -180,6 +152,4 @@ def rewriter_stage(
         --best-checkpoint-metric self_g2 --maximize-best-checkpoint-metric
     """
     stage = training_stage(name, flags, schedule, job.seed, job.hardware)
-    return replace(
-        stage, transfer_options={**search, **(DIALECT_WEIGHTS if job.are_dialects else {})}
-    )
+    return replace(stage, transfer_options={**search, **job.weights.rewriting})

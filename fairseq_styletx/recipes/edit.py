@@ -1,9 +1,7 @@
 """The default: an editor taught by relevance-guided noise, then by its own reranked rewrites."""
 
 from fairseq_styletx.recipes.common import (
-    DIALECT_WEIGHTS,
     Job,
-    as_flags,
     binarizing_stages,
     classifier_stage,
     language_model_stage,
@@ -11,26 +9,18 @@ from fairseq_styletx.recipes.common import (
 )
 from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
 from fairseq_styletx.recipes.teaching import teacher_stages
+from fairseq_styletx.recipes.weights import as_flags
 
 SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weight 5"
 # The editor copies most words, so it needs few others on its shortlist.
 SEARCH = {"shortlist_size": 500, "merge_after": 2, "finalists": 0.625}
-# Gentler than the defaults for rewriting: what wins a round is learnt, and compounds in the next.
-TRAINING_WEIGHTS = """
-    --rerank-style 12 --rerank-edits 3 --rerank-content 1.2 --rerank-fluency 0.9
-    --rerank-allowance 2 --finalists 0.5
-"""
-DIALECT_TRAINING_WEIGHTS = f"""
-    {as_flags(DIALECT_WEIGHTS)} --rerank-content 0.7 --rerank-fluency 1 --rerank-allowance 2.5
-    --rerank-style 40 --finalists 0.5
-"""
 # Spans of rarer words would teach writing whatever fits in place of a word that has a meaning.
 DIALECT_NOISE = "--counterparts --span-words 60 --span-keep 0.3 --span-drop 0.25"
 
 
 def edit_recipe(job: Job) -> list[Stage]:
     shared = f"{SHARED} {DIALECT_NOISE}" if job.are_dialects else SHARED
-    weights = DIALECT_TRAINING_WEIGHTS if job.are_dialects else TRAINING_WEIGHTS
+    weights = as_flags({**job.weights.training, "finalists": 0.5})
     denoising = rewriter_stage(
         job,
         "denoising",

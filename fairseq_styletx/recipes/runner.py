@@ -18,6 +18,7 @@ from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
 from fairseq_styletx.recipes.process import launched, run_command
 from fairseq_styletx.recipes.progress import Progress
 from fairseq_styletx.recipes.stage import COMMAND_START_SECONDS, TEACHER, Stage
+from fairseq_styletx.recipes.weights import WITH_TEACHER
 
 LOCK_NAME = ".lock"
 # Starting a training command, and its last validation, fall outside fairseq's clock.
@@ -76,7 +77,7 @@ def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) ->
         stages[-1].transfer_options,
         f"corpus/{subwords.FILE_NAME}" if job.corpus.uses_subwords else None,
         TEACHER if job.teacher else None,
-        job.teacher_options if job.teacher else {},
+        dict(WITH_TEACHER) if job.teacher else {},
     )
     run.mkdir(parents=True, exist_ok=True)
     if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):

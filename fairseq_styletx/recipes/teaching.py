@@ -4,8 +4,9 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from fairseq_styletx.recipes.common import Job, as_flags, rewriter_stage
+from fairseq_styletx.recipes.common import Job, rewriter_stage
 from fairseq_styletx.recipes.stage import TEACHER, Schedule, Stage, training_stage
+from fairseq_styletx.recipes.weights import AFTER_TEACHER, MEANING, WITH_TEACHER, as_flags
 
 TUNING_SENTENCES, TUNING_BATCH = 12_000, 16
 # Each rewrite is dear, so the editor sees it several times.
@@ -31,7 +32,7 @@ def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
         job,
         "distillation",
         f"""
-        {editor_flags} --teacher {TEACHER} {as_flags(job.teacher_options)} --lr 3e-4
+        {editor_flags} --teacher {TEACHER} {as_flags(WITH_TEACHER)} --lr 3e-4
         --forward-share 0.8 --repeats {REPEATS} --finetune-from-model {editor.checkpoint}
         """,
         job.rounds(
@@ -44,4 +45,8 @@ def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
         editor.transfer_options,
     )
     # Validation measures style and overlap, and cannot see what this stage is for.
-    return [teacher, replace(distillation, keeps_last=True)]
+    distillation = replace(distillation, keeps_last=True)
+    if job.weights is MEANING:
+        options = distillation.transfer_options | AFTER_TEACHER
+        distillation = replace(distillation, transfer_options=options)
+    return [teacher, distillation]

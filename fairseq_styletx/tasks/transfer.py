@@ -68,7 +68,7 @@ class StyleTransferConfig(StyleTaskConfig, RerankWeights, TeacherWeights):
     )
     finalists: float = option(0.0, "only this share of the beam gets the costly terms (0: all)")
     least_opposition: float = option(
-        0.5, "in a paragraph, leave a sentence with no word this far against the style"
+        0.1, "in a paragraph, leave a sentence with no word this far against the style"
     )
     no_rerank: bool = option(False, "keep the model's own order although --classifier is given")
     strength: float = option(

@@ -1,0 +1,25 @@
+"""The model that ships with the package."""
+
+import re
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.api import BUNDLED_MODEL
+from tests.helpers import run
+
+
+def test_it_is_the_default_and_flips_both_clauses():
+    output = run("styletx transfer --to positive", "The pasta was cold and the waiter was rude.")
+    assert output.stdout == "The pasta was delicious and the waiter was great.\n"
+    assert output.stderr == ""
+
+
+def test_raw_text_outlives_a_lower_cased_tokenised_model():
+    result = StyleTransfer.load().transfer("The pasta at Luigi's wasn't good. 🍝", to="positive")
+    assert re.fullmatch(r"The pasta at Luigi's was( very)? good\. 🍝", result)
+
+
+def test_it_is_small_and_holds_only_weights_and_words():
+    files = [path for path in BUNDLED_MODEL.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) <= 15_000_000
+    others = {path.name for path in files if path.suffix != ".pt"}
+    assert others == {"README.md", "run.json", "dict.negative.txt", "dict.positive.txt"}
