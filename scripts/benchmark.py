@@ -36,6 +36,8 @@ BASELINE = """
     --share-all-embeddings --optimizer adam --lr 2e-3 --clip-norm 1 --batch-size 96 --num-workers 0
 """
 TIMED = "--disable-validation --no-epoch-checkpoints --log-format json --log-interval 10"
+# Without the plugin, today's torch refuses to load fairseq's own checkpoints.
+LOADER = f"--user-dir {USER_DIR}"
 UPDATES = 120
 # The editor's epochs are this short, so that making their pairs is timed too.
 ROUND_SIZE = 2560
@@ -125,7 +127,7 @@ def measure(data: Path, folder: Path, work: Path, turns: int) -> dict:
         *f"{limits} --max-update {UPDATES} --round-size {ROUND_SIZE}".split(),
     ]
     totals = iter(range(UPDATES, UPDATES * (turns + 1), UPDATES))
-    stock = f"fairseq-train bin {BASELINE} {TIMED} --max-update"
+    stock = f"fairseq-train bin {LOADER} {BASELINE} {TIMED} --max-update"
     figures = compare(
         "train",
         lambda: tokens_per_second(train, folder),
@@ -141,7 +143,7 @@ def measure(data: Path, folder: Path, work: Path, turns: int) -> dict:
     helpers = f"--classifier {CLASSIFIER} --language-model {LANGUAGE_MODEL}"
     lengths: dict[str, list[float]] = {"ours": [], "stock": []}
     for name, beam, flags in [("greedy", 1, ""), ("beam", 8, helpers)]:
-        plain = f"fairseq-generate bin --path checkpoints/checkpoint_last.pt --beam {beam}"
+        plain = f"fairseq-generate bin {LOADER} --path checkpoints/checkpoint_last.pt --beam {beam}"
         commands = [f"{plain} --num-workers 0 --batch-size {size}" for size in BATCH_SIZES]
         best = max(commands, key=lambda command: sentences_per_second(command, work, []))
         figures |= compare(
