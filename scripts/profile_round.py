@@ -15,7 +15,7 @@ from fairseq_styletx.generation.pipeline import Pipeline
 from fairseq_styletx.scoring.candidates import Closeness
 from fairseq_styletx.tasks.editing import EditBackTranslationTask
 
-WATCHED = {
+WATCHED: dict[str, list[tuple[type, str]]] = {
     "round": [(EditBackTranslationTask, "make_pairs")],
     "reranking": [(Pipeline, "rescore"), (EditBackTranslationTask, "most_fluent")],
     "pool": [(Closeness, "__call__"), (Pool, "refine"), (Pool, "save_round")],
@@ -51,7 +51,7 @@ def main() -> None:
     with FlopCounterMode(display=False) as counter:
         for criterion, model, sample in batches:
             criterion(model.train(), sample)[0].backward()
-    flops = counter.get_total_flops() / sum(sample["ntokens"] for _, _, sample in batches)
+    flops = counter.get_total_flops() / sum(batch[2]["ntokens"] for batch in batches)
     print(json.dumps({**shares, "flops_per_token": flops}))
 
 

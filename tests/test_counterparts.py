@@ -7,7 +7,7 @@ from fairseq_styletx.data.counterpart_noise import CounterpartNoise
 from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.scoring.counterparts import are_dialects, find_counterparts, surplus
 
-SLANG = {"the": "da", "was": "wuz", "my": "mah", "and": "plus", "would": "wud"}
+SLANG = {"the": "teh", "was": "wuz", "my": "mah", "and": "plus", "would": "wud"}
 
 
 def test_surplus_is_the_excess_less_a_standard_error():

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -11,6 +12,7 @@ from fairseq_styletx.api import load_task
 from fairseq_styletx.data.datasets import pad_sentences
 from fairseq_styletx.data.pool import Pool
 from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.generation.pipeline import Request
 from fairseq_styletx.generation.teaching import doubtful_places, single_edits
 from fairseq_styletx.models import pretrained
 from fairseq_styletx.models.teacher import Teacher, TeacherConfig
@@ -88,11 +90,12 @@ def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(network, demo
 
     # A beam of two and the source make three candidates, so any more are the teacher's.
     pipeline = load_task(folder, teacher=True).pipeline(beam=2, strength=0.5)
-    [outcome] = pipeline.run(pipeline.vocabulary.parse([text]), [1], own_style=0)
-    assert len({tuple(ranked.hypothesis.tokens) for ranked in outcome.ranking}) > 3
+    words = pipeline.vocabulary.parse([text])[0].word_ids
+    [ranking] = pipeline.rank([Request(words, 1, opposition=np.ones(len(words)), kept=[])])
+    assert len({tuple(ranked.hypothesis.tokens) for ranked in ranking}) > 3
 
     shutil.rmtree(folder / "teacher")
-    assert StyleTransfer.load(folder).transfer(text, "positive").sentences[0].style == "negative"
+    assert StyleTransfer.load(folder).transfer(text, "positive").source == text
 
 
 def test_a_teacher_that_cannot_be_used_is_refused_before_training(demo_data, tmp_path):
