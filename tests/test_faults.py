@@ -60,7 +60,7 @@ def kill_at(data, folder, stage, text, *flags):
     condition = logs(folder, stage, text)
     with training(data, folder, *flags) as process:
         wait_for(process, condition)
-    assert stage in Manifest.load(folder).unfinished
+    assert process.returncode == -signal.SIGKILL
 
 
 def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(data, tmp_path):

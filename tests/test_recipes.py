@@ -1,11 +1,14 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.source import Source
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.common import Job
-from fairseq_styletx.recipes.runner import UNTIMED_SECONDS, seconds_allowed
+from fairseq_styletx.recipes.manifest import Manifest
+from fairseq_styletx.recipes.runner import UNTIMED_SECONDS, _resume, seconds_allowed
 from fairseq_styletx.recipes.stage import Schedule, Stage
 
 
@@ -45,3 +48,19 @@ def test_a_schedule_counts_its_updates():
         Schedule(epochs=3, round_size=100, batch_size=64, seconds=1, pairs_per_sentence=2).updates
         == 12
     )
+
+
+def test_an_unfinished_teacher_can_be_given_up_but_not_swapped(tmp_path):
+    plain = Manifest({"teacher": None}, ["a"], "a/best", {})
+    taught = Manifest({"teacher": "x"}, ["a", "b"], "b/last", {}, teacher="t/best")
+    replace(taught, finished=["a"]).save(tmp_path)
+    given_up = _resume(plain, tmp_path)
+    assert (given_up.checkpoint, given_up.teacher, given_up.unfinished) == ("a/best", None, [])
+    given_up.save(tmp_path)
+    assert _resume(plain, tmp_path) == given_up
+    assert _resume(taught, tmp_path).unfinished == ["b"]
+    with pytest.raises(InputError, match="started with --teacher x"):
+        _resume(replace(taught, settings={"teacher": "y"}), tmp_path)
+    replace(taught, finished=["a", "b"]).save(tmp_path)
+    with pytest.raises(InputError, match="started with --teacher x"):
+        _resume(plain, tmp_path)

@@ -85,6 +85,7 @@ def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) ->
     try:
         with FileLock(run / LOCK_NAME, timeout=0):
             manifest = _resume(wanted, run)
+            manifest.save(run)
             print(*introduction, sep="\n", file=sys.stderr)
             _run_stages(stages, manifest, run)
     except Timeout:
@@ -93,13 +94,14 @@ def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) ->
 
 def _resume(wanted: Manifest, run: Path) -> Manifest:
     if not (run / FILE_NAME).exists():
-        wanted.save(run)
         return wanted
     found = Manifest.load(run)
-    # A teacher only adds stages, so a run without one can go on with it.
-    before = found.settings | {
-        "teacher": found.settings.get("teacher") or wanted.settings["teacher"]
-    }
+    # A teacher only adds stages, so a run can go on with one, or give up one that it has not
+    # finished with. Its name stays on record, lest another's stages be mixed with its own.
+    teacher = found.settings.get("teacher") or wanted.settings["teacher"]
+    before = found.settings | {"teacher": teacher}
+    if not wanted.teacher and (found.unfinished or not found.teacher):
+        wanted = replace(wanted, settings=wanted.settings | {"teacher": teacher})
     for name, value in wanted.settings.items():
         if (old := before.get(name)) != value:
             change = f"no --{name}" if old is None else f"--{name} {old}"
