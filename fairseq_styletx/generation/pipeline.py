@@ -1,6 +1,6 @@
 """From sentences to ranked rewrites: what to leave alone, search, constraints and reranking."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +25,10 @@ NOT_THE_TARGET = -1
 class Ranked(NamedTuple):
     hypothesis: Hypothesis
     score: float
+
+
+def best_first(ranking: Iterable[Ranked]) -> list[Ranked]:
+    return sorted(ranking, key=lambda ranked: -ranked.score)
 
 
 class Outcome(NamedTuple):
@@ -129,7 +133,7 @@ class Pipeline:
             for found in self._candidates(requests)
         ]
         if self.scorer is None:
-            return [sorted(ranking, key=lambda r: -r.score) for ranking in rankings]
+            return list(map(best_first, rankings))
         rankings = self.rescore(requests, rankings, self.scorer.quick)
         finalists = [ranking[: self.finalists or None] for ranking in rankings]
         return self.rescore(requests, finalists, self.scorer.costly)
@@ -148,7 +152,7 @@ class Pipeline:
             ]
         gains = iter(scorer(attempts).tolist())
         return [
-            sorted((Ranked(h, score + next(gains)) for h, score in ranking), key=lambda r: -r.score)
+            best_first(Ranked(h, score + next(gains)) for h, score in ranking)
             for ranking in rankings
         ]
 

@@ -11,7 +11,7 @@ from fairseq.dataclass import FairseqDataclass
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.generation.pipeline import Pipeline, Ranked, Request
+from fairseq_styletx.generation.pipeline import Pipeline, Ranked, Request, best_first
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.generation.unknowns import hide_unknowns
 from fairseq_styletx.models.teacher import Teacher
@@ -152,4 +152,4 @@ class TaughtPipeline(Pipeline):
             scored[index].append(
                 Ranked(hypothesis, ranked.score + self.trust * hypothesis.log_prob)
             )
-        return [sorted(ranking, key=lambda r: -r.score)[:FROM_EACH_ROUND] for ranking in scored]
+        return [best_first(ranking)[:FROM_EACH_ROUND] for ranking in scored]

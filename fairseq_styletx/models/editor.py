@@ -64,10 +64,6 @@ class Editor(Rewriter):
         # How often training has asked for each token where it could not be copied.
         self.register_buffer("written", torch.zeros(self.vocabulary_size, dtype=torch.long))
 
-    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
-        super().upgrade_state_dict_named(state_dict, name)
-        state_dict.setdefault("written", torch.zeros_like(self.written))
-
     def likely_tokens(self, count: int) -> Tensor:
         """Those written most, since the pointer brings the rest. Ties go to the commonest."""
         special, others = super().likely_tokens(count).tensor_split([UNK + 1])
