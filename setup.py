@@ -46,7 +46,7 @@ setup(
         "tqdm>=4.66,<5",
     ],
     extras_require={
-        "dev": ["build", "hypothesis", "mypy", "pytest", "ruff"],
+        "dev": ["build", "hypothesis", "import-linter", "matplotlib", "mypy", "pytest", "ruff"],
         "pretrained": ["transformers>=5,<6"],
     },
     entry_points={"console_scripts": ["styletx = fairseq_styletx.cli.main:main"]},

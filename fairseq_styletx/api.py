@@ -14,6 +14,7 @@ from fairseq_styletx.data.styles import style_index
 from fairseq_styletx.data.subwords import Subwords
 from fairseq_styletx.data.text import MAX_LINE_LENGTH
 from fairseq_styletx.data.tokenizer import DictionaryCutter, Tokenizer, cut_typed
+from fairseq_styletx.data.vocabulary import Vocabulary
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.explainer import Explainer
 from fairseq_styletx.generation.explanation import ExplainedSentence, Explanation
@@ -57,6 +58,12 @@ def load_task(run: Path, teacher: bool = False) -> StyleTransferTask:
     return task
 
 
+def load_tokenizer(run: Path, vocabulary: Vocabulary) -> Tokenizer:
+    subwords = Manifest.load(run).subwords
+    cutter = Subwords(run / subwords).cut if subwords else DictionaryCutter(vocabulary.indices)
+    return partial(cut_typed, cutter)
+
+
 def _checked(text: object, what: str) -> str:
     if not isinstance(text, str):
         raise TypeError(f"{what} is {type(text).__name__}, not str; leave out or fill empty values")
@@ -78,12 +85,8 @@ class StyleTransfer:
         With `teacher`, the run's pretrained teacher takes part in every rewrite.
         """
         folder = BUNDLED_MODEL if run is None else Path(run).expanduser()
-        task, subwords = load_task(folder, teacher), Manifest.load(folder).subwords
-        vocabulary = task.corpus.vocabulary
-        cutter = (
-            Subwords(folder / subwords).cut if subwords else DictionaryCutter(vocabulary.indices)
-        )
-        return cls(task, partial(cut_typed, cutter))
+        task = load_task(folder, teacher)
+        return cls(task, load_tokenizer(folder, task.corpus.vocabulary))
 
     @property
     def styles(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import gc
 import importlib
 import io
 import pkgutil
@@ -18,8 +19,8 @@ import torch
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from fairseq_styletx.data.files import replacing
 from fairseq_styletx.errors import InputError, explain
+from fairseq_styletx.files import replacing
 
 
 def option(default: Any, help: str) -> Any:
@@ -28,6 +29,11 @@ def option(default: Any, help: str) -> Any:
     fairseq cannot parse the type `str | None`, so an unset string is the empty string.
     """
     return dataclasses.field(default=default, metadata={"help": help})
+
+
+def spare_the_garbage_collector() -> None:
+    """Exempt all that exists now from collection. Importing fairseq alone makes 300,000 objects."""
+    gc.freeze()
 
 
 def _report_input_errors_in_one_line() -> None:

@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from fairseq_styletx.api import StyleTransfer
 from fairseq_styletx.data.cleaning import TextCorpus, sample
-from fairseq_styletx.data.files import replacing
 from fairseq_styletx.data.segmentation import rough_words
 from fairseq_styletx.evaluation.judges import style_judge
+from fairseq_styletx.files import replacing
 from fairseq_styletx.generation.results import Result
 from fairseq_styletx.pages import render
 from fairseq_styletx.recipes.curves import read_curves

@@ -12,13 +12,12 @@ from torch.utils.flop_counter import FlopCounterMode
 from fairseq_styletx.criterions.reconstruction import RelevanceReconstructionCriterion
 from fairseq_styletx.data.pool import Pool
 from fairseq_styletx.generation.pipeline import Pipeline
-from fairseq_styletx.scoring.candidates import Closeness
 from fairseq_styletx.tasks.editing import EditBackTranslationTask
 
 WATCHED: dict[str, list[tuple[type, str]]] = {
     "round": [(EditBackTranslationTask, "make_pairs")],
     "reranking": [(Pipeline, "rescore"), (EditBackTranslationTask, "most_fluent")],
-    "pool": [(Closeness, "__call__"), (Pool, "refine"), (Pool, "save_round")],
+    "pool": [(Pool, "refine"), (Pool, "save_round")],
     "loss": [(RelevanceReconstructionCriterion, "forward")],
 }
 # For each part, the start, end and arguments of its calls.

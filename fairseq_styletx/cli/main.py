@@ -5,7 +5,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from fairseq_styletx import __version__
@@ -35,12 +35,17 @@ def build_parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    return run_politely(args.run, args)
+
+
+def run_politely(command: Callable[[argparse.Namespace], None], args: argparse.Namespace) -> int:
+    """The exit status of a command whose user's mistakes end in one line, not a traceback."""
     # Before importing fairseq, which would otherwise switch on its own chatter.
     logging.basicConfig(level=logging.WARNING, format="warning: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        args.run(args)
+        command(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # Keeps Python from reporting the closed pipe again as it exits.

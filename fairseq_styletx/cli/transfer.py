@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, TextIO, cast
 from tqdm import tqdm
 
 from fairseq_styletx.cli import arguments
-from fairseq_styletx.data.files import replacing
 from fairseq_styletx.data.source import TEXT_COLUMNS
 from fairseq_styletx.data.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table, open_table
 from fairseq_styletx.data.text import line_batches, without_ending
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.files import replacing
 
 if TYPE_CHECKING:
     from fairseq_styletx.generation.results import Result

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,11 +46,17 @@ class RealPairs(Sequence[Pair]):
         return Pair(words, words, self.split.style(index), values)
 
 
-def pad_sentences(sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> Tensor:
+def padded_array(sentences: Sequence[Sequence[int]]) -> np.ndarray:
     """End each sentence with `EOS` and pad on the right, to (batch, length)."""
-    longest = max(map(len, sentences))
-    rows = [[*tokens, EOS] + [PAD] * (longest - len(tokens)) for tokens in sentences]
-    return torch.from_numpy(np.array(rows, np.int64)).to(device)
+    lengths = np.array(list(map(len, sentences)))[:, None]
+    places = np.arange(lengths.max() + 1)
+    table = np.where(places == lengths, EOS, PAD).astype(np.int64)
+    table[places < lengths] = np.fromiter(chain.from_iterable(sentences), np.int64)
+    return table
+
+
+def pad_sentences(sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> Tensor:
+    return torch.from_numpy(padded_array(sentences)).to(device)
 
 
 def unpad_sentences(tokens: Tensor) -> list[list[int]]:

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 import regex
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from fairseq_styletx.data.files import replacing
 from fairseq_styletx.data.segmentation import APOSTROPHES, UNSPACED, WORD_CHARACTER
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.files import replacing
 
 FILE_NAME = "sentencepiece.model"
 SPACE = "\u2581"

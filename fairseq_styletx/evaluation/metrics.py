@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean, harmonic_mean
-from typing import NamedTuple
 
 import numpy as np
 from sacrebleu.metrics import BLEU
@@ -20,10 +20,26 @@ RESAMPLES = 1000
 Measurements = dict[str, np.ndarray]
 
 
-class Score(NamedTuple):
+@dataclass(frozen=True)
+class Score:
+    """A figure, and what it came to on each bootstrap resample of the sentences."""
+
     value: float
-    low: float
-    high: float
+    draws: np.ndarray
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% percentile interval."""
+        low, high = np.percentile(self.draws, [2.5, 97.5]).tolist()
+        return low, high
+
+    def __sub__(self, other: "Score") -> "Score":
+        """A paired difference, if both are of the same sentences."""
+        return Score(self.value - other.value, self.draws - other.draws)
+
+    def __format__(self, spec: str) -> str:
+        low, high = self.interval
+        return f"{self.value:{spec}} ±{(high - low) / 2:{spec.lstrip('+')}}"
 
 
 class Judges:
@@ -92,7 +108,7 @@ def summarise(directions: Sequence[Measurements]) -> dict[str, float]:
 
 
 def with_intervals(directions: Sequence[Measurements]) -> dict[str, Score]:
-    """95% percentile intervals. The seed is fixed, so all systems get the same resamples."""
+    """The seed is fixed, so all systems get the same resamples."""
     rng = np.random.default_rng(0)
 
     def resample(direction: Measurements) -> Measurements:
@@ -102,6 +118,6 @@ def with_intervals(directions: Sequence[Measurements]) -> dict[str, Score]:
 
     draws = [summarise(list(map(resample, directions))) for _ in range(RESAMPLES)]
     return {
-        name: Score(value, *np.percentile([draw[name] for draw in draws], [2.5, 97.5]).tolist())
+        name: Score(value, np.array([draw[name] for draw in draws]))
         for name, value in summarise(directions).items()
     }

@@ -44,7 +44,7 @@ class Report:
             {
                 "system": name,
                 **{metric: round(score.value, 4) for metric, score in scores.items()},
-                "intervals": {m: [round(s.low, 4), round(s.high, 4)] for m, s in scores.items()},
+                "intervals": {m: [round(x, 4) for x in s.interval] for m, s in scores.items()},
             }
             for name, scores in self.systems
         ]
@@ -53,8 +53,7 @@ class Report:
 
     def as_table(self) -> str:
         def cell(metric: str, score: Score) -> str:
-            digits = 3 if metric == "wmd" else 1
-            return f"{score.value:.{digits}f} ±{(score.high - score.low) / 2:.{digits}f}"
+            return format(score, ".3f" if metric == "wmd" else ".1f")
 
         rows = [
             {"System": name, **{HEADINGS[m]: cell(m, score) for m, score in scores.items()}}

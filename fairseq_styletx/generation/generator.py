@@ -13,7 +13,7 @@ from fairseq_styletx.generation.unknowns import hide_unknowns, restore_unknowns
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.shortlist import Shortlist
 
-HYPOTHESES_PER_BATCH = 1024
+HYPOTHESES_PER_BATCH = 512
 FORCED_PER_BATCH = 128
 
 Sentences = Sequence[Sequence[int]]

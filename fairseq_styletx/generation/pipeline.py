@@ -133,10 +133,37 @@ class Pipeline:
             for found in self._candidates(requests)
         ]
         if self.scorer is None:
-            return list(map(best_first, rankings))
+            return self.with_log_probs(requests, rankings)
         rankings = self.rescore(requests, rankings, self.scorer.quick)
+        rankings = self.with_log_probs(requests, list(map(self._hopeful, rankings)))
         finalists = [ranking[: self.finalists or None] for ranking in rankings]
         return self.rescore(requests, finalists, self.scorer.costly)
+
+    def with_log_probs(
+        self, requests: Sequence[Request], rankings: Sequence[Sequence[Ranked]]
+    ) -> list[list[Ranked]]:
+        """Have the model score the candidates that search did not find, and rank again."""
+        unscored = [
+            (request, hypothesis.tokens)
+            for request, ranking in zip(requests, rankings, strict=True)
+            for hypothesis, _ in ranking
+            if not hypothesis.log_probs
+        ]
+        forced = iter(
+            self.generator.force(
+                [request.tokens for request, _ in unscored],
+                [tokens for _, tokens in unscored],
+                [request.style for request, _ in unscored],
+            )
+        )
+
+        def scored(ranked: Ranked) -> Ranked:
+            if ranked.hypothesis.log_probs:
+                return ranked
+            hypothesis, _ = next(forced)
+            return Ranked(hypothesis, ranked.score + self.trust * hypothesis.log_prob)
+
+        return [best_first(map(scored, ranking)) for ranking in rankings]
 
     def rescore(
         self, requests: Sequence[Request], rankings: Sequence[Sequence[Ranked]], scorer: Scorer
@@ -162,6 +189,12 @@ class Pipeline:
             return tuple(tokens)
         words = undo_edits(request.words, self.vocabulary.group(tokens), request.kept)
         return tuple(token_ids(words))
+
+    def _hopeful(self, ranking: list[Ranked]) -> list[Ranked]:
+        """Those that may be finalists. The model's log-probability can only lower a score."""
+        sure = [place for place, ranked in enumerate(ranking) if ranked.hypothesis.log_probs]
+        is_full = 0 < self.finalists <= len(sure)
+        return ranking[: sure[self.finalists - 1] + 1] if is_full else ranking
 
     def _styles(self, sentences: list[list[int]]) -> list[int | None]:
         verdicts = self.style_probabilities(sentences)
@@ -196,19 +229,11 @@ class Pipeline:
         """The beam's rewrites that keep what they must. Reranking may also choose the source."""
         sources, styles = [r.tokens for r in requests], [r.style for r in requests]
         beams = self.generator.rewrite(sources, styles, list(map(self._penalties, requests)))
-        candidates, unscored = [], []
-        for index, (request, beam) in enumerate(zip(requests, beams, strict=True)):
+        candidates = []
+        for request, source, beam in zip(requests, sources, beams, strict=True):
             outputs = dict.fromkeys(self.allowed(request, h.tokens) for h in beam)
             if self.scorer:
-                outputs[tuple(sources[index])] = None
+                outputs[tuple(source)] = None
             found = {tuple(h.tokens): h for h in beam}
-            candidates.append([found[tokens] for tokens in outputs if tokens in found])
-            unscored += [(index, list(tokens)) for tokens in outputs if tokens not in found]
-        forced = self.generator.force(
-            [sources[index] for index, _ in unscored],
-            [output for _, output in unscored],
-            [styles[index] for index, _ in unscored],
-        )
-        for (index, _), (hypothesis, _) in zip(unscored, forced, strict=True):
-            candidates[index].append(hypothesis)
+            candidates.append([found.get(t) or Hypothesis.unscored(t) for t in outputs])
         return candidates

@@ -27,6 +27,10 @@ class Hypothesis(NamedTuple):
     def certain(cls, tokens: Sequence[int]) -> "Hypothesis":
         return cls(list(tokens), [0.0] * (len(tokens) + 1))
 
+    @classmethod
+    def unscored(cls, tokens: Sequence[int]) -> "Hypothesis":
+        return cls(list(tokens), [])
+
     @property
     def log_prob(self) -> float:
         return sum(self.log_probs)

@@ -11,7 +11,7 @@ from fairseq.dataclass import FairseqDataclass
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.generation.pipeline import Pipeline, Ranked, Request, best_first
+from fairseq_styletx.generation.pipeline import Pipeline, Ranked, Request
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.generation.unknowns import hide_unknowns
 from fairseq_styletx.models.teacher import Teacher
@@ -138,18 +138,8 @@ class TaughtPipeline(Pipeline):
         self, requests: Sequence[Request], outputs: Sequence[Sequence[tuple[int, ...]]]
     ) -> list[list[Ranked]]:
         assert self.scorer
-        rankings = [[Ranked(Hypothesis.certain(t), 0.0) for t in found] for found in outputs]
+        rankings = [[Ranked(Hypothesis.unscored(t), 0.0) for t in found] for found in outputs]
         for scorer in self.scorer:
             rankings = self.rescore(requests, rankings, scorer)
-        flat = [(i, ranked) for i, ranking in enumerate(rankings) for ranked in ranking[:SCREENED]]
-        forced = self.generator.force(
-            [requests[index].tokens for index, _ in flat],
-            [ranked.hypothesis.tokens for _, ranked in flat],
-            [requests[index].style for index, _ in flat],
-        )
-        scored: list[list[Ranked]] = [[] for _ in requests]
-        for (index, ranked), (hypothesis, _) in zip(flat, forced, strict=True):
-            scored[index].append(
-                Ranked(hypothesis, ranked.score + self.trust * hypothesis.log_prob)
-            )
-        return [best_first(ranking)[:FROM_EACH_ROUND] for ranking in scored]
+        screened = self.with_log_probs(requests, [ranking[:SCREENED] for ranking in rankings])
+        return [ranking[:FROM_EACH_ROUND] for ranking in screened]

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
-from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences
+from fairseq_styletx.data.prefixes import Prefixes
 from fairseq_styletx.data.vocabulary import BOS, EOS
 from fairseq_styletx.models import layers
 from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.shortlist import Shortlist
 
-SCORING_BATCH = 128
+SCORING_BATCH = 512
 
 
 @dataclass
@@ -27,29 +29,8 @@ class LanguageModelConfig(FairseqDataclass):
     forward_only: bool = option(False, "leave out the backward model")
 
 
-class SentenceScorer(StyleModel):
-    """Its `forward` gives each direction's (batch, length, columns) log-probabilities."""
-
-    def batches(self, sentences: Sequence[Sequence[int]]) -> list[list[int]]:
-        return length_sorted_batches(list(map(len, sentences)), self.batch_size(SCORING_BATCH))
-
-    def log_probs(
-        self, sentences: Sequence[Sequence[int]], styles: Sequence[int], shortlist_size: int = 0
-    ) -> Tensor:
-        """Each sentence's log-probability in its style, averaged over the directions."""
-        result = torch.empty(len(sentences), device="cpu")
-        with self.evaluating():
-            for batch in self.batches(sentences):
-                tokens = pad_sentences([sentences[index] for index in batch], self.device)
-                batch_styles = torch.tensor([styles[index] for index in batch], device=self.device)
-                shortlist = Shortlist.for_sources(self.likely_tokens(shortlist_size), tokens)
-                picked = [shortlist.pick(p, tokens) for p in self(tokens, batch_styles, shortlist)]
-                result[batch] = torch.stack(picked).sum(2).mean(0).cpu()
-        return result
-
-
 @register_model("style_lm", dataclass=LanguageModelConfig)
-class LanguageModel(SentenceScorer):
+class LanguageModel(StyleModel):
     """Each direction is one GRU told the style, so small styles learn grammar from large ones."""
 
     def __init__(self, cfg: LanguageModelConfig, corpus: Corpus) -> None:
@@ -89,3 +70,56 @@ class LanguageModel(SentenceScorer):
     def forward(self, src_tokens: Tensor, styles: Tensor, shortlist: Shortlist) -> list[Tensor]:
         lengths = (src_tokens > EOS).sum(1)
         return self.predict(self.embed_tokens(src_tokens), lengths, styles, shortlist)
+
+    def log_probs(
+        self, sentences: Sequence[Sequence[int]], styles: Sequence[int], shortlist_size: int = 0
+    ) -> Tensor:
+        """Each sentence's log-probability in its style, averaged over the directions.
+
+        A token competes with the `shortlist_size` commonest only (0: with all).
+        """
+        result = torch.zeros(len(sentences), device="cpu")
+        size, common = self.batch_size(SCORING_BATCH), len(self.likely_tokens(shortlist_size))
+        with self.evaluating():
+            for direction, (gru, output) in enumerate(zip(self.grus, self.outputs, strict=True)):
+                read = [list(tokens[::-1] if direction else tokens) for tokens in sentences]
+                order = sorted(range(len(read)), key=lambda index: (styles[index], read[index]))
+                for batch in (order[first : first + size] for first in range(0, len(order), size)):
+                    prefixes = Prefixes.of(
+                        [read[i] for i in batch], [styles[i] for i in batch], self.device
+                    )
+                    features = output(self._read(prefixes, gru))
+                    result[batch] += self._score(prefixes, features, common).cpu()
+        return result / len(self.grus)
+
+    def _read(self, prefixes: Prefixes, gru: Any) -> Tensor:
+        """The GRU's (prefixes, dim) states. Written out, it multiplies each distinct input once."""
+        style_count, dim = self.embed_styles.weight.shape
+        distinct, rows = (prefixes.tokens * style_count + prefixes.styles).unique(
+            return_inverse=True
+        )
+        embedded = self.embed_tokens(distinct // style_count) * dim**0.5
+        embedded += self.embed_styles(distinct % style_count)
+        inputs = functional.linear(embedded, gru.weight_ih_l0, gru.bias_ih_l0)
+        levels, gated = [embedded.new_zeros(1, gru.hidden_size)], 2 * gru.hidden_size
+        for level_rows, parents in zip(rows.split(prefixes.counts), prefixes.parents, strict=True):
+            new, before = inputs.index_select(0, level_rows), levels[-1].index_select(0, parents)
+            old = functional.linear(before, gru.weight_hh_l0, gru.bias_hh_l0)
+            reset, update = new[:, :gated].add_(old[:, :gated]).sigmoid_().chunk(2, 1)
+            candidate = torch.addcmul(new[:, gated:], reset, old[:, gated:]).tanh_()
+            levels.append(candidate.lerp_(before, update))
+        return torch.cat(levels[1:])
+
+    def _score(self, prefixes: Prefixes, features: Tensor, common: int) -> Tensor:
+        weight, bias = self.embed_tokens.weight, self.output_bias
+        totals = torch.cat(
+            [
+                functional.linear(part, weight[:common], bias[:common]).logsumexp(1)
+                for part in features.split(self.batch_size(SCORING_BATCH))
+            ]
+        )
+        owners, before, tokens = prefixes.predictions
+        logits = (features.index_select(0, before) * self.embed_tokens(tokens)).sum(1)
+        logits, totals = logits + bias[tokens], totals[before]
+        totals = torch.where(tokens < common, totals, totals.logaddexp(logits))
+        return owners.bincount((logits - totals).double()).float()

@@ -13,7 +13,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.vocabulary import BOS, EOS, UNK, Vocabulary
 from fairseq_styletx.models import pretrained
-from fairseq_styletx.models.language_model import SentenceScorer
+from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.style_component import StyleComponent
 
@@ -49,7 +49,7 @@ class PrefixTree:
 
 
 @register_model("teacher", dataclass=TeacherConfig)
-class Teacher(SentenceScorer):
+class Teacher(StyleModel):
     """The network reads its own tokeniser's pieces, and predicts the corpus's own tokens.
 
     Nothing flows back through it, so tuning costs a third of what it otherwise would.

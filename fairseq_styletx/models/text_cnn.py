@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
@@ -16,7 +17,7 @@ from fairseq_styletx.data.vocabulary import PAD, UNK
 from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.shortlist import Shortlist
 
-SCORING_BATCH = 128
+SCORING_BATCH = 256
 
 
 @dataclass
@@ -31,6 +32,21 @@ class TextCnnConfig(FairseqDataclass):
     embed_std: float = option(
         0.1, "spread of the initial embeddings, which rare words keep as noise"
     )
+
+
+class Windows(NamedTuple):
+    """The convolution of one width, as sums of what each word adds at each place in a window.
+
+    terms is (rows, filters), and rows is (batch, windows, width) numbers of its rows.
+    """
+
+    terms: Tensor
+    rows: Tensor
+
+    def activations(self) -> Tensor:
+        """(batch, windows, filters). The first window holds only the first word, at its end."""
+        sums = functional.embedding_bag(self.rows.flatten(0, 1), self.terms, mode="sum")
+        return sums.unflatten(0, self.rows.shape[:2])
 
 
 @register_model("text_cnn", dataclass=TextCnnConfig)
@@ -75,13 +91,34 @@ class TextCnn(StyleModel):
             src_tokens = src_tokens.masked_fill(hidden, PAD)
         return self.classify(self.embed(src_tokens))
 
+    def windows(self, vectors: Tensor, words: Tensor) -> list[Windows]:
+        """The convolutions of (batch, length) `words`, which number the rows of `vectors`.
+
+        Rewrites of one sentence share most words, and this multiplies each of those once.
+        """
+        nothing, vectors = len(vectors), functional.pad(vectors, (0, 0, 0, 1))
+        found = []
+        for convolution in self.convolutions:
+            filters, _, width = convolution.weight.shape
+            terms = vectors @ convolution.weight.permute(1, 2, 0).flatten(1)
+            padded = functional.pad(words, (width - 1, width - 1), value=nothing)
+            rows = padded.unfold(1, width, 1) * width + torch.arange(width, device=words.device)
+            found.append(Windows(terms.float().view(-1, filters), rows))
+        return found
+
+    def token_windows(self, sentences: Sequence[Sequence[int]]) -> list[Windows]:
+        distinct, words = pad_sentences(sentences, self.device).unique(return_inverse=True)
+        return self.windows(self.embed(distinct), words)
+
+    def batches(self, lengths: Sequence[int]) -> list[list[int]]:
+        return length_sorted_batches(lengths, self.batch_size(SCORING_BATCH))
+
     def log_probs(self, sentences: Sequence[Sequence[int]]) -> Tensor:
         """Each sentence's log-probability of each style, as (sentences, styles) on the CPU."""
         result = torch.empty(len(sentences), self.output.out_features, device="cpu")
         with self.evaluating():
-            for batch in length_sorted_batches(
-                list(map(len, sentences)), self.batch_size(SCORING_BATCH)
-            ):
-                tokens = pad_sentences([sentences[index] for index in batch], self.device)
-                result[batch] = self(tokens).log_softmax(-1).cpu()
+            for batch in self.batches(list(map(len, sentences))):
+                windows = self.token_windows([sentences[index] for index in batch])
+                pooled = torch.cat([found.activations().amax(1) for found in windows], 1)
+                result[batch] = self.output(pooled.relu()).float().log_softmax(-1).cpu()
         return result

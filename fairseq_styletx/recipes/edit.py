@@ -14,13 +14,15 @@ from fairseq_styletx.recipes.weights import as_flags
 SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weight 5"
 # The editor copies most words, so it needs few others on its shortlist.
 SEARCH = {"shortlist_size": 500, "merge_after": 2, "finalists": 0.625}
+# A round's winners only have to be good, so they are chosen in more haste than a user's rewrites.
+TRAINING_SHORTCUTS = {"finalists": 0.375, "fluency_words": 500}
 # Spans of rarer words would teach writing whatever fits in place of a word that has a meaning.
 DIALECT_NOISE = "--counterparts --span-words 60 --span-keep 0.3 --span-drop 0.25"
 
 
 def edit_recipe(job: Job) -> list[Stage]:
     shared = f"{SHARED} {DIALECT_NOISE}" if job.are_dialects else SHARED
-    weights = as_flags({**job.weights.training, "finalists": 0.5})
+    weights = as_flags({**job.weights.training, **TRAINING_SHORTCUTS})
     denoising = rewriter_stage(
         job,
         "denoising",

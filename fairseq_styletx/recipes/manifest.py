@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fairseq_styletx.data.files import replacing
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.files import replacing
 
 FORMAT_VERSION = 1
 FILE_NAME = "run.json"

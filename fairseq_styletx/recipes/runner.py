@@ -58,10 +58,9 @@ def script(recipe_name: str, job: Job, run: Path) -> list[str]:
     return lines
 
 
-def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) -> None:
-    """`introduction` is printed once the run folder has been accepted."""
-    stages = RECIPES[recipe_name](job)
-    wanted = Manifest(
+def plan(recipe_name: str, stages: list[Stage], job: Job) -> Manifest:
+    """The manifest of a run that has not started."""
+    return Manifest(
         {
             "recipe": recipe_name,
             "seed": job.seed,
@@ -79,12 +78,17 @@ def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) ->
         TEACHER if job.teacher else None,
         dict(WITH_TEACHER) if job.teacher else {},
     )
+
+
+def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) -> None:
+    """`introduction` is printed once the run folder has been accepted."""
+    stages = RECIPES[recipe_name](job)
     run.mkdir(parents=True, exist_ok=True)
     if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):
         raise InputError(f"{run} holds other files; give --out a new or empty folder")
     try:
         with FileLock(run / LOCK_NAME, timeout=0):
-            manifest = _resume(wanted, run)
+            manifest = _resume(plan(recipe_name, stages, job), run)
             manifest.save(run)
             print(*introduction, sep="\n", file=sys.stderr)
             _run_stages(stages, manifest, run)
@@ -135,7 +139,7 @@ def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
             command = stage.command_within(allowed, _clock(run, stage.starts_from))
         summary = ""
         records = run_command(command, run, run / "logs" / f"{stage.name}.log", stage.workers)
-        for record in [] if _has_all_updates(stage, run) else records:
+        for record in [] if has_all_updates(stage, run) else records:
             if record.level == "WARNING" and record.logger.startswith("fairseq_styletx"):
                 print(f"warning: {record.message}", file=sys.stderr)
             elif record.logger == "train_inner":
@@ -163,7 +167,7 @@ def _summary(stats: dict[str, str]) -> str:
     return f" (validation: {', '.join(shown)})" if shown else ""
 
 
-def _has_all_updates(stage: Stage, run: Path) -> bool:
+def has_all_updates(stage: Stage, run: Path) -> bool:
     """Whether a stage was stopped just after its last save. fairseq would make one update more."""
     if not (run / stage.last_checkpoint).exists():
         return False

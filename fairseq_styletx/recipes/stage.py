@@ -3,13 +3,13 @@
 import math
 import shlex
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
-import fairseq_styletx
 from fairseq_styletx.errors import InputError
 
 # An absolute path works after an editable install too; the bare package name does not.
-USER_DIR = str(Path(fairseq_styletx.__file__).parent)
+USER_DIR = str(Path(__file__).parents[1])
 COMMAND_START_SECONDS = 4
 BIN = "bin"
 CLASSIFIER = "classifier/checkpoint_best.pt"
@@ -44,8 +44,10 @@ class Stage:
 
     @property
     def starts_from(self) -> str | None:
-        flag = "--finetune-from-model"
-        return self.command[self.command.index(flag) + 1] if flag in self.command else None
+        return next(iter(self.values_of("--finetune-from-model")), None)
+
+    def values_of(self, flag: str) -> list[str]:
+        return [value for name, value in pairwise(self.command) if name == flag]
 
     def command_within(self, seconds: float, inherited_seconds: float) -> list[str]:
         """The command, told to finish in time.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -29,12 +30,12 @@ class Opposition:
     counts: Sequence[int]
 
     @cached_property
-    def _alone(self) -> list[list[float]]:
+    def _alone(self) -> np.ndarray:
         """For each style, each token's margin as a sentence of its own."""
         tokens = [[token] for token in range(self.classifier.vocabulary_size)]
         log_probs = self.classifier.log_probs(tokens).T
         others = (log_probs.sum(0) - log_probs) / (len(log_probs) - 1)
-        return (log_probs - others).tolist()
+        return (log_probs - others).numpy()
 
     @cached_property
     def sharpness(self) -> float:
@@ -48,18 +49,19 @@ class Opposition:
         telling = margins[order[np.searchsorted(seen, TELLING_SHARE * seen[-1])]]
         return float(np.clip(TELLING_MARGIN / max(telling, 1e-6), 1, MOST_SHARPNESS))
 
-    def margins(self, sentences: Sequence[Words], styles: Sequence[int]) -> list[np.ndarray]:
-        """What each word adds to the style's margin, at worst."""
-        relevance = word_relevance(self.classifier, sentences, styles)
-        return [
-            self.sharpness
-            * np.minimum(values, [sum(self._alone[style][t] for t in word) for word in words])
-            for words, style, values in zip(sentences, styles, relevance, strict=True)
-        ]
+    def margins(self, sentences: Sequence[Words], styles: Sequence[int]) -> np.ndarray:
+        """What each word adds to the style's margin, at worst, for all sentences in one row."""
+        relevance = np.concatenate([[], *word_relevance(self.classifier, sentences, styles)])
+        words = list(chain.from_iterable(sentences))
+        owners = np.repeat(np.arange(len(words)), np.fromiter(map(len, words), int))
+        word_styles = np.repeat(np.array(styles, int), np.fromiter(map(len, sentences), int))
+        alone = self._alone[word_styles[owners], np.fromiter(chain.from_iterable(words), int)]
+        return self.sharpness * np.minimum(relevance, np.bincount(owners, alone, len(words)))
 
     def __call__(self, sentences: Sequence[Words], styles: Sequence[int]) -> list[np.ndarray]:
         """From 0 to 1 for each word."""
-        return [grade(-margins) for margins in self.margins(sentences, styles)]
+        ends = list(accumulate(map(len, sentences)))
+        return np.split(grade(-self.margins(sentences, styles)), ends)[:-1]
 
 
 def grade(margins: np.ndarray) -> np.ndarray:

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.models.text_cnn import SCORING_BATCH, TextCnn
+from fairseq_styletx.models.text_cnn import TextCnn, Windows
 
 STABILISER = 1e-6
 # η is set so that the most relevant word of the median sentence gets this λ.
@@ -29,26 +27,31 @@ def propagate(classifier: TextCnn, embedded: Tensor, styles: Tensor) -> Tensor:
     is a style's logit less the mean of the others', since a logit alone says nothing. A word's
     relevance is positive when it speaks for the style, and a sentence's sum to the margin.
     """
+    words = torch.arange(embedded.shape[:2].numel(), device=embedded.device)
+    windows = classifier.windows(embedded.flatten(0, 1), words.view(embedded.shape[:2]))
+    return _propagate(classifier, windows, styles)
+
+
+def _propagate(classifier: TextCnn, windows: list[Windows], styles: Tensor) -> Tensor:
     output = classifier.output.weight
     contrast = output[styles] - (output.sum(0) - output[styles]) / (len(output) - 1)
-    channels = embedded.transpose(1, 2)
-    feature_maps = [convolution(channels) for convolution in classifier.convolutions]
-    peaks = [feature_map.max(-1, keepdim=True) for feature_map in feature_maps]
-    contributions = torch.cat([peak.values for peak in peaks], 1).squeeze(2).relu() * contrast
-    margin = contributions.sum(1, keepdim=True)
-    pooled_relevance = (contributions * _z_rule_ratio(margin, margin)).chunk(len(peaks), 1)
+    peaks = [found.activations().max(1, keepdim=True) for found in windows]
+    contributions = torch.cat([peak.values for peak in peaks], 2).relu() * contrast.unsqueeze(1)
+    margin = contributions.sum(2, keepdim=True)
+    pooled_relevance = (contributions * _z_rule_ratio(margin, margin)).chunk(len(peaks), 2)
 
-    returned = torch.zeros_like(channels)
-    for convolution, feature_map, peak, relevance in zip(
-        classifier.convolutions, feature_maps, peaks, pooled_relevance, strict=True
-    ):
+    length = windows[0].rows.size(1)
+    returned = margin.new_zeros(len(margin), length)
+    for (terms, rows), peak, relevance in zip(windows, peaks, pooled_relevance, strict=True):
         # Max-pooling hands all of a filter's relevance to the window that won.
-        ratio = _z_rule_ratio(relevance.unsqueeze(2), peak.values)
-        windows = torch.zeros_like(feature_map).scatter(2, peak.indices, ratio)
-        returned = returned + functional.conv_transpose1d(
-            windows, convolution.weight, padding=convolution.padding
-        )
-    return (channels * returned).sum(1)
+        width = rows.size(2)
+        winners = peak.indices.expand(-1, width, -1)
+        parts = terms.gather(0, rows.transpose(1, 2).gather(2, winners).flatten(0, 1))
+        shares = parts.view_as(winners) * _z_rule_ratio(relevance, peak.values)
+        places = winners + torch.arange(1 - width, 1, device=rows.device).unsqueeze(1)
+        # What lies beyond either end of a sentence has no share.
+        returned.scatter_add_(1, places.clamp_(0, length - 1).flatten(1), shares.flatten(1))
+    return returned
 
 
 def word_relevance(
@@ -57,15 +60,13 @@ def word_relevance(
     """The signed relevance r of each word of each sentence: the sum of its tokens'."""
     results = [np.zeros(0, np.float32)] * len(sentences)
     with classifier.evaluating():
-        for batch in length_sorted_batches(
-            list(map(len, sentences)), classifier.batch_size(SCORING_BATCH)
-        ):
-            tokens = pad_sentences([token_ids(sentences[i]) for i in batch], classifier.device)
+        for batch in classifier.batches(list(map(len, sentences))):
+            tokens = [token_ids(sentences[index]) for index in batch]
             batch_styles = torch.tensor([styles[i] for i in batch], device=classifier.device)
-            rows = propagate(classifier, classifier.embed(tokens), batch_styles).float().cpu()
-            for index, row in zip(batch, rows.numpy(), strict=True):
+            rows = _propagate(classifier, classifier.token_windows(tokens), batch_styles)
+            for index, ids, row in zip(batch, tokens, rows.float().cpu().numpy(), strict=True):
                 words = sentences[index]
-                if sum(map(len, words)) == len(words):
+                if len(ids) == len(words):
                     results[index] = row[: len(words)]
                 else:
                     results[index] = np.add.reduceat(row, np.cumsum([0, *map(len, words[:-1])]))

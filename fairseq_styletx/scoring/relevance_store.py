@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_styletx.data.corpus import Split
-from fairseq_styletx.data.files import replacing
+from fairseq_styletx.files import replacing
 from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.scoring.relevance import word_relevance
 

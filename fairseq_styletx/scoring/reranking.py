@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -56,13 +57,15 @@ class Leftovers:
     opposition: Opposition
 
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        found = self.opposition.margins([a.output for a in attempts], [a.style for a in attempts])
-        # All sentences in one row, with a zero before and after each.
-        margins = np.concatenate([[0.0], *(part for words in found for part in (words, [0.0]))])
-        support = margins.clip(min=0)
-        against = grade(-margins[1:-1] - np.maximum(support[:-2], support[2:]))
-        owners = np.repeat(np.arange(len(found)), [len(words) + 1 for words in found])
-        return -np.bincount(owners[:-1], against, len(found))
+        outputs = [attempt.output for attempt in attempts]
+        margins = self.opposition.margins(outputs, [attempt.style for attempt in attempts])
+        owners = np.repeat(np.arange(len(outputs)), np.fromiter(map(len, outputs), int))
+        # Each sentence's places are one apart from the next one's.
+        places = np.arange(len(margins)) + owners + 1
+        support = np.zeros(len(margins) + len(outputs) + 1)
+        support[places] = margins.clip(min=0)
+        against = grade(-margins - np.maximum(support[places - 1], support[places + 1]))
+        return -np.bincount(owners, against, len(outputs))
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def word_surprisal(vocabulary: Vocabulary) -> Callable[[WordIds], float]:
     counts = np.array(vocabulary.count[: vocabulary.size], float).clip(min=1)
     counts[UNK] = 1
     surprisal = np.log(counts.sum() / counts).tolist()
-    return lambda word: min(sum(surprisal[token] for token in word), surprisal[UNK])
+    return lru_cache(1 << 16)(lambda word: min(sum(surprisal[t] for t in word), surprisal[UNK]))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 from fairseq.tasks import register_task
 
-from fairseq_styletx.compat import option
+from fairseq_styletx.compat import option, spare_the_garbage_collector
 from fairseq_styletx.data.counterpart_noise import CounterpartNoise
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
@@ -17,7 +17,6 @@ from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig
 from fairseq_styletx.data.styles import random_other_style
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
-from fairseq_styletx.scoring.candidates import Attempt
 from fairseq_styletx.scoring.counterparts import MOST_SENTENCES, find_counterparts
 from fairseq_styletx.scoring.relevance import word_relevance
 from fairseq_styletx.tasks.refinement import Offer, RefinementConfig, RefinementTask
@@ -29,10 +28,17 @@ class EditDenoisingConfig(RelevanceConfig, SpanNoiseConfig):
     span_threshold: float = option(0.5, "the λ from which a word belongs to a style span")
     counterparts: bool = option(False, "first swap words for their counterparts in the other style")
     span_words: int = option(0, "only this many of the commonest words form spans (0: any)")
+    random_spans: bool = option(False, "ablation: noise as many words, but at random places")
 
 
 @register_task("edit_denoising", dataclass=EditDenoisingConfig)
 class EditDenoisingTask(RelevanceTask):
+    def __init__(self, cfg: EditDenoisingConfig) -> None:
+        super().__init__(cfg)
+        # Reading a setting from fairseq's config takes longer than noising a sentence.
+        self.rarest = cfg.span_words or self.corpus.vocabulary.size
+        self.random_spans, self.counterparts = cfg.random_spans, cfg.counterparts
+
     @cached_property
     def least_relevance(self) -> float:
         return math.atanh(self.cfg.span_threshold) / self.relevance_scale
@@ -55,17 +61,21 @@ class EditDenoisingTask(RelevanceTask):
     def marks(self, pair: Pair) -> list[bool]:
         """Which of the target's words speak for its style."""
         least, usual = self.least_relevance, self.usual_style_words
-        rarest = self.cfg.span_words or self.corpus.vocabulary.size
-        return [
-            (value >= least or (pair.style, word) in usual) and max(word) < rarest
+        marks = [
+            (value >= least or (pair.style, word) in usual) and max(word) < self.rarest
             for word, value in zip(pair.target, np.asarray(pair.relevance).tolist(), strict=True)
         ]
+        if self.random_spans:
+            Random(hash(tuple(pair.target))).shuffle(marks)
+        return marks
 
     @cached_property
     def span_noise(self) -> SpanNoise:
         pairs = self.real_pairs(self.train_split, self.train_split.survey)
         sentences = ((pair.target, self.marks(pair), pair.style) for pair in pairs)
-        return SpanNoise(self.cfg, sentences, self.word_vectors)
+        noise = SpanNoise(self.cfg, sentences, self.word_vectors)
+        spare_the_garbage_collector()
+        return noise
 
     @cached_property
     def counterpart_noise(self) -> CounterpartNoise:
@@ -91,7 +101,7 @@ class EditDenoisingTask(RelevanceTask):
         count = len(self.corpus.styles)
         foreign = random_other_style(pair.style, count, rng)
         words, marks = pair.target, self.marks(pair)
-        if self.cfg.counterparts:
+        if self.counterparts:
             words, marks = self.counterpart_noise(words, marks, pair.style, foreign, rng)
         return pair._replace(source=self.span_noise(words, marks, foreign, rng))
 
@@ -115,25 +125,12 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
     A sentence whose rewrite missed its style is trained on with span noise instead.
     """
 
-    def offer(self, sources: list[list[int]], styles: list[int]) -> list[list[Offer]]:
+    def offer(self, sources: list[list[int]], styles: list[int]) -> list[Offer]:
         """The reranked beam's best. The model's own score helps here but cannot enter the pool."""
-        if self.cfg.no_refinement:
-            return super().offer(sources, styles)
-        vocabulary = self.corpus.vocabulary
         pipeline = self.pipeline(self.cfg.candidates, self.cfg.strength)
-        outcomes = pipeline.run(list(map(vocabulary.sentence, sources)), styles, NOT_THE_TARGET)
-        best = [outcome.ranking[0] for outcome in outcomes]
-        closeness = self.closeness(
-            [
-                Attempt(vocabulary.group(source), vocabulary.group(hypothesis.tokens), style)
-                for source, (hypothesis, _), style in zip(sources, best, styles, strict=True)
-            ]
-        )
-        trust, weight = pipeline.trust, self.cfg.distance_weight
-        return [
-            [(hypothesis.tokens, score - trust * hypothesis.log_prob + weight * close)]
-            for (hypothesis, score), close in zip(best, closeness.tolist(), strict=True)
-        ]
+        sentences = list(map(self.corpus.vocabulary.sentence, sources))
+        best = (outcome.ranking[0] for outcome in pipeline.run(sentences, styles, NOT_THE_TARGET))
+        return [(found.tokens, score - pipeline.trust * found.log_prob) for found, score in best]
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         winners = self.winners(indices, epoch)

@@ -4,7 +4,6 @@ import json
 import logging
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from random import Random
 
@@ -14,13 +13,6 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.pool import Candidate, Pool
 from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.data.styles import random_other_style
-from fairseq_styletx.generation.generator import Generator
-from fairseq_styletx.scoring.candidates import (
-    Attempt,
-    Closeness,
-    Scorer,
-)
-from fairseq_styletx.scoring.distance import WordMoversDistance
 from fairseq_styletx.tasks.ranks import from_first, merged, rank, shard
 from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
 from fairseq_styletx.tasks.validation import count_rewrites, summarise
@@ -39,33 +31,16 @@ Offer = tuple[list[int], float]
 @dataclass
 class RefinementConfig(TrainingConfig):
     no_refinement: bool = option(False, "train on each epoch's own rewrites, not the best so far")
-    distance_weight: float = option(1.0, "weight of word mover's distance in a candidate's score")
-    candidates: int = option(1, "rewrites of a sentence that each epoch offers the pool (a beam)")
     save_dir: str = II("checkpoint.save_dir")
 
 
 class RefinementTask(TrainingTask):
-    @cached_property
-    def scorer(self) -> Scorer:
-        """Must not change during training, or scores from different epochs would not compare."""
+    def offer(self, sources: list[list[int]], styles: list[int]) -> list[Offer]:
+        """The rewrite of each source that this epoch offers the pool.
+
+        Its score must not depend on the model, or those of different epochs would not compare.
+        """
         raise NotImplementedError
-
-    @cached_property
-    def closeness(self) -> Scorer:
-        return Closeness(WordMoversDistance(self.word_vectors))
-
-    def offer(self, sources: list[list[int]], styles: list[int]) -> list[list[Offer]]:
-        """The rewrites of each source that this epoch offers the pool, scored if refining."""
-        beam = 1 if self.cfg.no_refinement else self.cfg.candidates
-        beams = Generator(self.model, beam, self.cfg.shortlist_size).rewrite(sources, styles)
-        group = self.corpus.vocabulary.group
-        attempts = [
-            Attempt(group(source), group(hypothesis.tokens), style)
-            for source, style, hypotheses in zip(sources, styles, beams, strict=True)
-            for hypothesis in hypotheses
-        ]
-        scores = repeat(0.0) if self.cfg.no_refinement else iter(self.scorer(attempts).tolist())
-        return [[(h.tokens, next(scores)) for h in hypotheses] for hypotheses in beams]
 
     @cached_property
     def pool(self) -> Pool:
@@ -99,11 +74,15 @@ class RefinementTask(TrainingTask):
         for first in range(0, len(indices), SENTENCES_PER_CHUNK):
             chunk = indices[first : first + SENTENCES_PER_CHUNK]
             styles = [random_other_style(split.style(index), count, rng) for index in chunk]
-            offers = self.offer([token_ids(split[index]) for index in chunk], styles)
+            sources = [token_ids(split[index]) for index in chunk]
+            offers = (
+                [(tokens, 0.0) for tokens in self.rewrite_greedily(sources, styles)]
+                if self.cfg.no_refinement
+                else self.offer(sources, styles)
+            )
             candidates += [
-                Candidate(index, style, tokens, score)
-                for index, style, offered in zip(chunk, styles, offers, strict=True)
-                for tokens, score in offered
+                Candidate(index, style, *offer)
+                for index, style, offer in zip(chunk, styles, offers, strict=True)
             ]
             logger.info(f"rewrote {first + len(chunk)} of {len(indices)} sentences")
         return candidates

@@ -11,7 +11,7 @@ from fairseq.criterions import FairseqCriterion
 from omegaconf import II
 from torch import Tensor
 
-from fairseq_styletx.compat import option
+from fairseq_styletx.compat import option, spare_the_garbage_collector
 from fairseq_styletx.data.datasets import Batch, Pair, PairDataset, unpad_sentences
 from fairseq_styletx.data.noise import hide_rarest_word
 from fairseq_styletx.data.styles import other_style
@@ -27,6 +27,7 @@ from fairseq_styletx.tasks.validation import count_rewrites, log_rewrites
 @dataclass
 class TrainingConfig(StyleTransferConfig):
     round_size: int = option(0, "sentences in an epoch, the styles in equal shares (0: all)")
+    same_sentences: bool = option(False, "every epoch has the first one's sentences")
     unknown_rate: float = option(
         0.1, "ours: share of pairs whose rarest word is hidden, to teach copying unknown words"
     )
@@ -35,6 +36,10 @@ class TrainingConfig(StyleTransferConfig):
 
 class TrainingTask(StyleTransferTask):
     model: Rewriter
+
+    def __init__(self, cfg: TrainingConfig) -> None:
+        super().__init__(cfg)
+        spare_the_garbage_collector()
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         """This process's share of an epoch's pairs, from the sentences numbered `indices`."""
@@ -61,7 +66,8 @@ class TrainingTask(StyleTransferTask):
             self.datasets[split] = PairDataset(self.real_pairs(self.train_split, [0]))
         else:
             rng = Random(f"{self.cfg.seed} {epoch} {rank()}")
-            indices = self.train_split.sample(self.cfg.round_size, epoch - 1, self.cfg.seed)
+            turn = 0 if self.cfg.same_sentences else epoch - 1
+            indices = self.train_split.sample(self.cfg.round_size, turn, self.cfg.seed)
             rate = self.cfg.unknown_rate
             pairs = self.make_pairs(shard(indices), epoch, rng)
             self.datasets[split] = PairDataset(
@@ -72,9 +78,9 @@ class TrainingTask(StyleTransferTask):
     def word_vectors(self) -> dict[Hashable, np.ndarray]:
         return count_word_vectors(self.train_split[index] for index in self.train_split.survey)
 
-    @cached_property
-    def greedy(self) -> Generator:
-        return Generator(self.model, 1, self.cfg.shortlist_size)
+    def rewrite_greedily(self, sources: list[list[int]], styles: list[int]) -> list[list[int]]:
+        beams = Generator(self.model, 1, self.cfg.shortlist_size).rewrite(sources, styles)
+        return [best.tokens for best, *_ in beams]
 
     def valid_step(
         self, sample: Batch, model: Rewriter, criterion: FairseqCriterion
@@ -88,7 +94,7 @@ class TrainingTask(StyleTransferTask):
                 other_style(style, len(self.corpus.styles), number)
                 for style, number in zip(own_styles, numbers, strict=True)
             ]
-            outputs = [best.tokens for best, *_ in self.greedy.rewrite(sources, styles)]
+            outputs = self.rewrite_greedily(sources, styles)
             log |= count_rewrites(self.classifier, sources, outputs, styles)
         return loss, size, log
 

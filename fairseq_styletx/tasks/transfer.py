@@ -11,7 +11,7 @@ from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from fairseq_styletx.compat import option
+from fairseq_styletx.compat import option, spare_the_garbage_collector
 from fairseq_styletx.data.datasets import Pair, PairDataset
 from fairseq_styletx.data.styles import style_index
 from fairseq_styletx.data.subwords import SPACE
@@ -216,6 +216,7 @@ class StyleTransferTask(StyleTask):
         for name in UNSUPPORTED_SEARCH:
             if args[name] and args[name] != -1:
                 raise InputError(f"--{name.replace('_', '-')} is not supported; leave it out")
+        spare_the_garbage_collector()
         cfg, own_style = self.cfg, self.own_style
         if cfg.source_style:
             own_style = style_index(self.corpus.styles, cfg.source_style)

@@ -1,0 +1,101 @@
+"""Measured relevance of inputs beside predicted relevance of outputs (Zhou et al., Figure 3)."""
+
+import re
+from itertools import accumulate
+from statistics import fmean
+from typing import NamedTuple
+
+import torch
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+
+from fairseq_styletx.api import load_task, load_tokenizer
+from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.evaluation.inputs import Direction
+from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.scoring.relevance import squash, word_relevance
+from fairseq_styletx.tasks.relevance import RelevanceConfig
+from reproduction.analysis import Analysis
+from reproduction.claims import Claim
+from reproduction.judging import mean_score
+from reproduction.training import LOG, Run
+
+SHOWN_PER_DIRECTION = 4
+FONT = {"ha": "center", "va": "center", "family": "monospace", "size": 9}
+COLOURS = colormaps["Oranges"]
+
+# Each word and its λ.
+Line = list[tuple[str, float]]
+
+
+class Example(NamedTuple):
+    source: Line
+    output: Line
+
+
+def _examples(run: Run, direction: Direction) -> list[Example]:
+    task = load_task(run.folder)
+    vocabulary, generator = task.corpus.vocabulary, Generator(task.model)
+    tokenizer = load_tokenizer(run.folder, vocabulary)
+    own, target = map(task.corpus.styles.index, (direction.source_style, direction.target_style))
+    sources = [s.word_ids for s in vocabulary.parse(direction.sources, tokenizer) if s.words]
+    tokens, targets = list(map(token_ids, sources)), [target] * len(sources)
+    outputs = [best.tokens for best, *_ in generator.rewrite(tokens, targets)]
+
+    known = list(map(vocabulary.hide_unknowns, sources))
+    measured = word_relevance(task.classifier, known, [own] * len(sources))
+    log = (run.stage_folders["transfer"] / LOG).read_text("utf-8")
+    scale = float(re.findall(r"relevance scale: (\S+)", log)[-1])
+
+    def line(words: Words, values: list[float]) -> Line:
+        return list(zip(map(vocabulary.spell, words), values, strict=True))
+
+    examples = []
+    forced = generator.force(tokens, outputs, targets)
+    for source, relevance, (output, predicted) in zip(sources, measured, forced, strict=True):
+        squashed = squash(torch.tensor(relevance), scale, RelevanceConfig.relevance_threshold)
+        words = vocabulary.group(output.tokens)
+        starts = accumulate(map(len, words[:-1]), initial=0)
+        at_starts = [(predicted or [])[start] for start in starts]
+        examples.append(Example(line(source, squashed.tolist()), line(words, at_starts)))
+    return examples
+
+
+def _draw(examples: list[Example]) -> Figure:
+    figure = Figure(figsize=(11, 0.85 * len(examples) + 0.6), layout="constrained")
+    axes = figure.subplots()
+    for number, example in enumerate(examples):
+        for row, line in enumerate([[("in ", 0), *example.source], [("out", 0), *example.output]]):
+            left, top = 0, 3 * number + row
+            for word, value in line:
+                width = len(word) + 1
+                axes.barh(top, width, 0.9, left, color=COLOURS(value) if left else "white")
+                ink = "grey" if not left else "white" if value > 0.7 else "black"
+
+                axes.text(left + width / 2, top, word, FONT, color=ink, parse_math=False)
+                left += width
+    axes.invert_yaxis()
+    axes.set_axis_off()
+    label = "λ: measured for an input, predicted for an output"
+    figure.colorbar(ScalarMappable(cmap=COLOURS), ax=axes, label=label)
+    return figure
+
+
+def analyse(run: Run, directions: list[Direction]) -> Analysis:
+    by_direction = [_examples(run, direction) for direction in directions]
+    means = []
+    for source, output in (example for found in by_direction for example in found):
+        old = dict(source)
+        new, kept = ([v for word, v in output if (word in old) == side] for side in (False, True))
+        means += [(fmean(new), fmean(kept))] if new and kept else []
+    figure = _draw([example for found in by_direction for example in found[:SHOWN_PER_DIRECTION]])
+    if not means:
+        return Analysis("wst_figure_3", {"edited_sentences": 0}, figure)
+    of_new, of_kept = (mean_score(side) for side in zip(*means, strict=True))
+    return Analysis(
+        "wst_figure_3",
+        {"edited_sentences": len(means), "new_words": of_new, "kept_words": of_kept},
+        figure,
+        [Claim("wst", "New words are predicted more relevant", "relevance", of_new - of_kept)],
+    )

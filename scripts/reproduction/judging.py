@@ -1,0 +1,61 @@
+"""Scoring rewrites with the judges of `styletx evaluate`, which no variant has seen."""
+
+from dataclasses import dataclass, replace
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.text import DEFAULT_ENCODING, write_lines
+from fairseq_styletx.evaluation.inputs import Direction, read_direction
+from fairseq_styletx.evaluation.metrics import RESAMPLES, Judges, Score, with_intervals
+from reproduction.training import Run
+
+MOST_VALIDATION_SENTENCES = 1000
+
+
+def read_directions(data: Path, styles: list[str], parallel: bool) -> dict[str, list[Direction]]:
+    """Test figures are for the report, and validation figures for deciding what to keep."""
+
+    def read(split: str, most: int | None) -> list[Direction]:
+        found = (
+            read_direction(data, split, *pair, parallel, DEFAULT_ENCODING)
+            for pair in permutations(styles, 2)
+        )
+        return [
+            replace(d, sources=d.sources[:most], references=[r[:most] for r in d.references])
+            for d in found
+        ]
+
+    return {"test": read("test", None), "valid": read("valid", MOST_VALIDATION_SENTENCES)}
+
+
+def mean_score(values: ArrayLike) -> Score:
+    """Like `with_intervals`, it resamples equally many values in the same way."""
+    rows = np.asarray(values, float)
+    drawn = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
+    return Score(float(rows.mean()), rows[drawn].mean(1))
+
+
+@dataclass(frozen=True)
+class Scored:
+    run: Run
+    splits: dict[str, dict[str, Score]]
+
+
+def score_run(run: Run, judges: Judges, directions: dict[str, list[Direction]]) -> Scored:
+    """Leaves the rewrites in the run's `outputs` folder."""
+    model, splits = StyleTransfer.load(run.folder), {}
+    for split, own_directions in directions.items():
+        measurements = []
+        for d in own_directions:
+            results = model.transfer(
+                d.sources, d.target_style, source=d.source_style, rerank=run.variant.rerank
+            )
+            outputs = [result.text for result in results]
+            write_lines(run.folder / "outputs" / split / d.name, outputs)
+            measurements.append(judges.measure(d, outputs))
+        splits[split] = with_intervals(measurements)
+    return Scored(run, splits)

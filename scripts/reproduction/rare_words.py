@@ -1,0 +1,112 @@
+"""What style noise does for rare style words (Li et al., Figure 4)."""
+
+from collections import Counter, defaultdict
+from statistics import fmean
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from fairseq_styletx.api import load_task
+from fairseq_styletx.data.corpus import Split
+from fairseq_styletx.data.datasets import pad_sentences, shift_right
+from fairseq_styletx.data.sentence import WordIds, Words, token_ids
+from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.evaluation.metrics import Judges, Score
+from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.scoring.lexicon import style_lexicon
+from fairseq_styletx.tasks.style_noise import StyleNoiseConfig
+from fairseq_styletx.tasks.transfer import StyleTransferTask
+from reproduction.analysis import Analysis
+from reproduction.claims import Claim
+from reproduction.judging import mean_score
+from reproduction.training import Run
+
+MODELS = {"refinement": "without style noise", "full": "with style noise"}
+SENTENCES_PER_WORD, SHOWN_WORDS, SHOWN_PREDICTIONS = 5, 3, 5
+
+
+class RareWord(NamedTuple):
+    """In each of the sentences it is the only style word. They are to be rewritten into `style`."""
+
+    word: WordIds
+    style: int
+    sentences: list[Words]
+
+
+def find_rare_words(split: Split, style_count: int) -> list[RareWord]:
+    """The less frequent half of each style's lexicon, the most telling words first."""
+    sentences = [split[index] for index in split.survey]
+    styles = split.styles[split.survey].tolist()
+    lexicon = style_lexicon(sentences, styles, StyleNoiseConfig.lexicon_threshold)
+    marked = {word for words in lexicon for word in words}
+    counts = Counter(word for words in sentences for word in words)
+    alone = defaultdict(list)
+    for words, style in zip(sentences, styles, strict=True):
+        if len(found := [word for word in words if word in marked]) == 1:
+            alone[style, found[0]].append(words)
+    rare = []
+    for style, words in enumerate(lexicon):
+        rarest = set(sorted(words, key=counts.__getitem__)[: len(words) // 2])
+        target = other_style(style, style_count, 0)
+        rare += [
+            RareWord(word, target, alone[style, word][:SENTENCES_PER_WORD])
+            for word in words
+            if word in rarest and UNK not in word and alone[style, word]
+        ]
+    return rare
+
+
+def flip_rate(task: StyleTransferTask, rare: list[RareWord], judges: Judges) -> Score:
+    """How often the word is gone and the judge finds the new style. Every word weighs the same."""
+    vocabulary, generator = task.corpus.vocabulary, Generator(task.model)
+    rates = []
+    for word, style, sentences in rare:
+        beams = generator.rewrite(list(map(token_ids, sentences)), [style] * len(sentences))
+        outputs = [vocabulary.sentence(best.tokens) for best, *_ in beams]
+        verdicts = judges.style.predict([output.text for output in outputs])
+        rates.append(
+            fmean(
+                100 * (verdict == task.corpus.styles[style] and word not in output.word_ids)
+                for verdict, output in zip(verdicts, outputs, strict=True)
+            )
+        )
+    return mean_score(rates)
+
+
+def top_predictions(task: StyleTransferTask, rare: RareWord) -> dict[str, float]:
+    """What the model would write for the word, having copied its shortest sentence up to there."""
+    model, words = task.model, min(rare.sentences, key=len)
+    source = pad_sentences([token_ids(words)], model.device)
+    place = len(token_ids(words[: words.index(rare.word)]))
+    with model.evaluating():
+        log_probs = model(source, shift_right(source), source.new_tensor([rare.style])).log_probs
+    probabilities, tokens = log_probs[0, place].exp().topk(SHOWN_PREDICTIONS)
+    names = map(task.corpus.vocabulary.__getitem__, tokens.tolist())
+    return dict(zip(names, probabilities.tolist(), strict=True))
+
+
+def analyse(runs: dict[str, Run], judges: Judges) -> Analysis:
+    tasks = {label: load_task(runs[name].folder) for name, label in MODELS.items()}
+    corpus = tasks[MODELS["full"]].corpus
+    rare = find_rare_words(corpus.split("train"), len(corpus.styles))
+    if not rare:
+        return Analysis("sedae_figure_4", {"rare_words": 0})
+    rates = {label: flip_rate(task, rare, judges) for label, task in tasks.items()}
+    figure, examples = Figure(figsize=(10, 6), layout="constrained"), []
+    for panel, shown in zip(figure.subfigures(SHOWN_WORDS, squeeze=False).flat, rare, strict=False):
+        word = corpus.vocabulary.spell(shown.word)
+        predictions = {label: top_predictions(task, shown) for label, task in tasks.items()}
+        examples.append({"word": word, **predictions})
+        panel.suptitle(f'"{word}", into {corpus.styles[shown.style]}', parse_math=False)
+        for axes, (label, top) in zip(panel.subplots(1, 2), predictions.items(), strict=True):
+            axes.bar(range(len(top)), list(top.values()))
+            axes.set_xticks(range(len(top)), list(top), parse_math=False)
+            axes.set(title=label, ylabel="Probability", ylim=(0, 1))
+    without, with_noise = rates.values()
+    return Analysis(
+        "sedae_figure_4",
+        {"rare_words": len(rare), "flip_rate": rates, "examples": examples},
+        figure,
+        [Claim("sedae", "Style noise flips more rare words", "flip_rate", with_noise - without)],
+    )

@@ -1,0 +1,109 @@
+"""Writing results.json, tables.md and the plots."""
+
+import json
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from fairseq_styletx.data.text import write_lines
+from fairseq_styletx.evaluation.metrics import Score
+from fairseq_styletx.evaluation.report import HEADINGS
+from reproduction.analysis import Analysis
+from reproduction.claims import REPORTED, Claim, compare
+from reproduction.judging import Scored
+
+FORMAT_VERSION = 1
+TITLES = {"sedae": "SE-DAE, Table IV", "wst": "WST, Table 3", "edit": "The default recipe"}
+SHOWN = ["accuracy", "bleu", "g2", "self_bleu", "self_g2", "perplexity"]
+
+
+def _plain(score: Score) -> dict[str, Any]:
+    return {"value": round(score.value, 4), "interval": [round(x, 4) for x in score.interval]}
+
+
+def _markdown(rows: list[dict[str, str]]) -> str:
+    return tabulate(rows, "keys", "github", disable_numparse=True) + "\n"
+
+
+def _own_seconds(table: list[Scored]) -> dict[str, float]:
+    """For each variant, the time of the stages that not all of its table share."""
+    uses = Counter(folder for row in table for folder in row.run.stage_folders.values())
+    return {
+        row.run.variant.key: sum(
+            row.run.seconds[name]
+            for name, folder in row.run.stage_folders.items()
+            if uses[folder] < len(table)
+        )
+        for row in table
+    }
+
+
+def _variant_rows(table: list[Scored], split: str) -> list[dict[str, str]]:
+    rows, seconds = [], _own_seconds(table)
+    for scored in table:
+        variant, scores = scored.run.variant, scored.splits[split]
+        row = {"Variant": variant.title}
+        row |= {HEADINGS[metric]: f"{scores[metric]:.1f}" for metric in SHOWN if metric in scores}
+        if split == "test" and variant.key in REPORTED:
+            row["Paper's Acc, BLEU, G2"] = ", ".join(map(str, REPORTED[variant.key].values()))
+        rows.append(row | {"Own minutes": f"{seconds[variant.key] / 60:.1f}"})
+    return rows
+
+
+def _claim_row(claim: Claim) -> dict[str, str]:
+    return {
+        "Claim": claim.text,
+        "Measure": HEADINGS.get(claim.measure, claim.measure),
+        "Paper": "" if claim.reported is None else f"{claim.reported:+.1f}",
+        "Ours": format(claim.difference, "+.2f" if claim.measure == "relevance" else "+.1f"),
+        "Verdict": claim.verdict,
+    }
+
+
+def _entry(scored: Scored, own_seconds: float) -> dict[str, Any]:
+    variant = scored.run.variant
+    return {
+        "table": variant.table,
+        "variant": variant.name,
+        "title": variant.title,
+        **scored.splits,
+        "paper": REPORTED.get(variant.key),
+        "reranked": variant.rerank,
+        "seconds": scored.run.seconds,
+        "own_seconds": round(own_seconds, 1),
+        "commands": [shlex.join(stage.command) for stage in variant.stages],
+    }
+
+
+def write_report(
+    out: Path, settings: dict[str, Any], scored: list[Scored], analyses: list[Analysis]
+) -> str:
+    """Returns the tables."""
+    claims = compare({row.run.variant.key: row.splits["test"] for row in scored})
+    claims += [claim for analysis in analyses for claim in analysis.claims]
+    lines, entries = ["± is half the width of a 95% bootstrap interval.\n"], []
+    for name, title in TITLES.items():
+        if not (table := [row for row in scored if row.run.variant.table == name]):
+            continue
+        seconds = _own_seconds(table)
+        entries += [_entry(row, seconds[row.run.variant.key]) for row in table]
+        lines += [f"## {title}\n", _markdown(_variant_rows(table, "test"))]
+        lines += [_markdown([_claim_row(claim) for claim in claims if claim.table == name])]
+        lines += ["On validation data:\n", _markdown(_variant_rows(table, "valid"))]
+    for analysis in analyses:
+        if analysis.figure:
+            analysis.figure.savefig(out / f"{analysis.name}.png", dpi=100)
+    results = {
+        "version": FORMAT_VERSION,
+        "settings": settings,
+        "variants": entries,
+        "claims": [vars(claim) | {"verdict": claim.verdict} for claim in claims],
+        "figures": {analysis.name: analysis.values for analysis in analyses},
+    }
+    text = json.dumps(results, indent=2, ensure_ascii=False, default=_plain)
+    write_lines(out / "results.json", [text])
+    write_lines(out / "tables.md", lines)
+    return "\n".join(lines)

@@ -1,0 +1,181 @@
+"""The variants of each table, as the stages that train them."""
+
+import math
+import shlex
+from dataclasses import dataclass, replace
+
+from fairseq_styletx.recipes.common import Job, binarizing_stages, classifier_stage, rewriter_stage
+from fairseq_styletx.recipes.edit import edit_recipe
+from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Schedule, Stage
+from fairseq_styletx.recipes.wst import wst_recipe
+
+# A constant rate, and no shortcut in the softmax or in search.
+AS_PUBLISHED = "--lr-scheduler fixed --sampled-words 0 --shortlist-size 0"
+FULL_SIZE_WORDS_PER_SECOND = 300
+# Refinement chooses among a sentence's past rewrites, so every epoch has the same sentences.
+SEDAE_EPOCHS, SEDAE_ROUND = 7, 16_000
+
+
+@dataclass(frozen=True)
+class Variant:
+    table: str
+    name: str
+    title: str
+    stages: list[Stage]
+    rerank: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.table}/{self.name}"
+
+
+def with_flags(stages: list[Stage], **flags: str) -> list[Stage]:
+    """Add flags to the stages of the given names. Of a repeated flag, the last counts."""
+    return [replace(s, command=s.command + shlex.split(flags.get(s.name, ""))) for s in stages]
+
+
+def up_to(stages: list[Stage], name: str) -> list[Stage]:
+    return stages[: [stage.name for stage in stages].index(name) + 1]
+
+
+def shortened(stages: list[Stage], job: Job, minutes: float | None) -> list[Stage]:
+    """Cut the updates to fit about `minutes`. The clock would give variants unequal training."""
+    # The classifier is brief, and every variant leans on it.
+    long = [stage.name for stage in stages if stage.updates and stage.name != "classifier"]
+    seconds = sum(stage.seconds for stage in stages if stage.name in long)
+    if minutes is None or (share := 60 * minutes / seconds) >= 1:
+        return stages
+
+    def cut(stage: Stage) -> Stage:
+        updates = math.ceil(share * stage.updates)
+        flags = ["--max-update", str(updates)]
+        if sizes := stage.values_of("--round-size"):
+            flags += ["--round-size", str(math.ceil(share * (int(sizes[-1]) or job.sentences)))]
+        return replace(
+            stage, command=stage.command + flags, updates=updates, seconds=share * stage.seconds
+        )
+
+    return [cut(stage) if stage.name in long else stage for stage in stages]
+
+
+def _full_stage(job: Job, name: str, flags: str, epochs: int, batch_size: int) -> Stage:
+    seconds = epochs * job.words / FULL_SIZE_WORDS_PER_SECOND
+    stage = rewriter_stage(job, name, "", Schedule(epochs, job.sentences, batch_size, seconds), {})
+    return with_flags([stage], **{name: f"--round-size 0 {AS_PUBLISHED} {flags}"})[0]
+
+
+def _sedae_stages(job: Job, full: bool) -> list[Stage]:
+    """Plain denoising, then back-translation with the flags' defaults, which are the paper's."""
+    denoising = "--task style_denoising --criterion sedae --mle-weight 1 --style-noise 0"
+    refining = """
+        --task style_back_translation --criterion sedae
+        --finetune-from-model denoising/checkpoint_last.pt
+    """
+    start = [*binarizing_stages(job), classifier_stage(job)]
+    if full:
+        return [
+            *start,
+            _full_stage(job, "denoising", f"{denoising} --arch sedae --lr 1e-4", 5, 32),
+            _full_stage(job, "back_translation", f"{refining} --arch sedae --lr 1e-4", 20, 32),
+        ]
+    model = "--arch sedae_small --lexical-shortcut"
+    first = job.rounds(passes=8, most=1_300_000, round_size=32_000, words_per_second=4000)
+    one_round = job.rounds(passes=0, most=0, round_size=SEDAE_ROUND, words_per_second=2400)
+    rounds = replace(one_round, epochs=SEDAE_EPOCHS, seconds=SEDAE_EPOCHS * one_round.seconds)
+    return [
+        *start,
+        rewriter_stage(job, "denoising", f"{denoising} {model} --lr 3e-3", first),
+        rewriter_stage(
+            job, "back_translation", f"{refining} {model} --same-sentences --lr 1e-3", rounds
+        ),
+    ]
+
+
+def sedae_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
+    stages = shortened(_sedae_stages(job, full), job, minutes)
+    return [
+        Variant("sedae", name, title, with_flags(stages, back_translation=flags))
+        for name, title, flags in [
+            ("vanilla", "Vanilla DAE", "--mle-weight 1 --no-refinement --style-noise 0"),
+            ("classifier", "+ Classifier", "--no-refinement --style-noise 0"),
+            ("refinement", "+ Refinement", "--style-noise 0"),
+            ("full", "+ Style noise", ""),
+            ("no_refinement", "The same, without refinement", "--no-refinement"),
+            ("insertion", "The same, inserting style words", "--style-noise-mode insert"),
+        ]
+    ]
+
+
+def _wst_stages(job: Job, full: bool) -> list[Stage]:
+    stages = wst_recipe(job)
+    if not full:
+        return stages
+    stage_1 = "--task wst_reconstruction --arch wst --criterion relevance_reconstruction --lr 5e-4"
+    stage_2 = f"""
+        --task wst_transfer --arch wst --style-component --criterion wst --lr 1e-5 --clip-norm 0.01
+        --language-model {LANGUAGE_MODEL} --finetune-from-model reconstruction/checkpoint_last.pt
+    """
+    large = "--embed-dim 512 --hidden-dim 512 --lr 1e-3"
+    return [
+        *with_flags(up_to(stages, "language_model"), language_model=large),
+        _full_stage(job, "reconstruction", stage_1, 5, 64),
+        _full_stage(job, "transfer", stage_2, 5, 64),
+    ]
+
+
+def wst_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
+    """The warm-up trains the style component and the relevance head, so it is ablated too."""
+    stages = shortened(_wst_stages(job, full), job, minutes)
+    unrestored = "--restoration-weight 0"
+    rows = [
+        ("full", "Full model", stages),
+        ("no_component", "-NSC", up_to(stages, "reconstruction")),
+        (
+            "ungated",
+            "NSC-λ",
+            with_flags(stages, warm_up="--ungated-style", transfer="--ungated-style"),
+        ),
+        (
+            "no_restoration",
+            "-L_xλ",
+            with_flags(stages, reconstruction=unrestored, warm_up=unrestored),
+        ),
+        ("plain_content", "L_cp → L'_cp", with_flags(stages, transfer="--plain-content")),
+        ("no_consistency", "-L_yλ", with_flags(stages, transfer="--consistency-weight 0")),
+        ("no_fluency", "-L_lm", with_flags(stages, transfer="--fluency-weight 0")),
+        (
+            "frozen",
+            "Finetuning-",
+            with_flags(stages, warm_up="--freeze-base", transfer="--freeze-base"),
+        ),
+    ]
+    if not full:
+        rows.append(("no_stage_2", "Our warm-up, without stage 2", up_to(stages, "warm_up")))
+    return [Variant("wst", *row) for row in rows]
+
+
+def edit_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
+    """The recipe is ours, so it has no fuller settings."""
+    stages = shortened(edit_recipe(job), job, minutes)
+
+    def throughout(flag: str) -> list[Stage]:
+        return with_flags(stages, denoising=flag, back_translation=flag)
+
+    unrefined = with_flags(stages, back_translation="--no-refinement")
+    # Its model is to search and rerank as the recipe's last stage would.
+    *helpers, denoising = up_to(stages, "denoising")
+    denoised = [*helpers, replace(denoising, transfer_options=stages[-1].transfer_options)]
+    return [
+        Variant("edit", name, title, own_stages, rerank=name != "no_reranking")
+        for name, title, own_stages in [
+            ("full", "Default recipe", stages),
+            ("no_refinement", "Without refinement", unrefined),
+            ("no_back_translation", "Without back-translation", denoised),
+            ("no_reranking", "Without reranking", stages),
+            ("random_spans", "Without relevance in the noise", throughout("--random-spans")),
+            ("no_copy", "Without copying", throughout("--no-copy")),
+        ]
+    ]
+
+
+TABLES = {"sedae": sedae_variants, "wst": wst_variants, "edit": edit_variants}
