@@ -23,8 +23,8 @@ from tabulate import tabulate
 from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.source import Source
 from fairseq_styletx.data.text import read_lines, write_lines
-from fairseq_styletx.recipes.common import Job
 from fairseq_styletx.recipes.edit import edit_recipe
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.manifest import Manifest
 from fairseq_styletx.recipes.process import Record
 from fairseq_styletx.recipes.stage import CLASSIFIER, LANGUAGE_MODEL, USER_DIR
@@ -41,6 +41,7 @@ LOADER = f"--user-dir {USER_DIR}"
 UPDATES = 120
 # The editor's epochs are this short, so that making their pairs is timed too.
 ROUND_SIZE = 2560
+PROFILED_ROUND = 4000
 # Stock fairseq gets whichever of these suits it better.
 BATCH_SIZES = (64, 256)
 PROFILER = Path(__file__).with_name("profile_round.py")
@@ -155,7 +156,7 @@ def measure(data: Path, folder: Path, work: Path, turns: int) -> dict:
             turns,
         )
 
-    rounds = f"{limits} --max-epoch 2 --max-update 0 --round-size {ROUND_SIZE // 2}".split()
+    rounds = f"{limits} --max-epoch 2 --max-update 0 --round-size {PROFILED_ROUND}".split()
     output = run(["python", str(PROFILER), *back_translation.command[1:], *rounds], folder)
     profile = json.loads(output.splitlines()[-1])
     peak = peak_flops()

@@ -12,7 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from fairseq_styletx.criterions.reconstruction import RelevanceReconstructionCriterion
 from fairseq_styletx.data.pool import Pool
 from fairseq_styletx.generation.pipeline import Pipeline
-from fairseq_styletx.tasks.editing import EditBackTranslationTask
+from fairseq_styletx.tasks.edit_back_translation import EditBackTranslationTask
 
 WATCHED: dict[str, list[tuple[type, str]]] = {
     "round": [(EditBackTranslationTask, "make_pairs")],
@@ -46,6 +46,7 @@ def main() -> None:
         f"{part}_share_of_round": sum(b - a for a, b, _ in calls[part] if a > start) / (end - start)
         for part in ("pool", "reranking")
     }
+    shares["scoring_share_of_round"] = sum(shares.values())
     batches: list[Any] = [arguments for _, _, arguments in calls["loss"][-10:]]
     with FlopCounterMode(display=False) as counter:
         for criterion, model, sample in batches:

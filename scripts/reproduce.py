@@ -16,7 +16,7 @@ from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.source import Source
 from fairseq_styletx.data.text import DEFAULT_ENCODING
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
 from reproduction.training import Run, train_all
 from reproduction.variants import TABLES

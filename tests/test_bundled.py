@@ -1,6 +1,8 @@
 """The model that ships with the package."""
 
 import re
+import subprocess
+import sys
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.api import BUNDLED_MODEL
@@ -23,3 +25,13 @@ def test_it_is_small_and_holds_only_weights_and_words():
     assert sum(path.stat().st_size for path in files) <= 15_000_000
     others = {path.name for path in files if path.suffix != ".pt"}
     assert others == {"README.md", "run.json", "dict.negative.txt", "dict.positive.txt"}
+
+
+def test_rewriting_spares_the_seconds_that_trainings_libraries_take_to_import():
+    code = """
+import sys
+from fairseq_styletx import StyleTransfer
+StyleTransfer.load().transfer("The soup was cold.", "positive")
+print([name for name in ("ot", "sklearn", "transformers", "torch") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['torch']\n"

@@ -4,13 +4,16 @@ import math
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
+from fairseq_styletx.data.prefixes import Prefixes
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.models.shortlist import Shortlist
 from tests.helpers import tiny_corpus
-from tests.tiny_models import REWRITERS, tiny_classifier
+from tests.tiny_models import REWRITERS, tiny_classifier, tiny_language_model
 
 SOURCES = [[4, 5, 6], [7, 8, 9, 10, 11, 3, 12], [13]]
 TARGETS = [[4, 14, 6, 15], [7, 8], [13, 13, 5, 5, 6, 7]]
@@ -53,6 +56,37 @@ def test_the_classifier_ignores_padding(corpus):
     classifier = tiny_classifier(corpus)
     alone = torch.cat([classifier.log_probs([source]) for source in SOURCES])
     torch.testing.assert_close(classifier.log_probs(SOURCES), alone)
+
+
+def test_word_tables_give_the_convolutions_verdicts(corpus):
+    classifier, sentences = tiny_classifier(corpus), [*SOURCES, *TARGETS, []]
+    expected = classifier(pad_sentences(sentences)).log_softmax(1)
+    torch.testing.assert_close(classifier.log_probs(sentences), expected)
+
+
+@given(
+    st.lists(st.tuples(st.lists(st.integers(3, 7), max_size=4), st.integers(0, 2)), min_size=1),
+    st.sampled_from([0, 6]),
+)
+def test_sharing_prefixes_gives_each_sentence_its_own_score(corpus, cases, common):
+    model, whole = tiny_language_model(corpus), Shortlist.whole(corpus.vocabulary.size, "cpu")
+    expected = []
+    for tokens, style in cases:
+        [row] = padded = pad_sentences([tokens])
+        total = 0
+        for [log_probs] in model(padded, torch.tensor([style]), whole):
+            for probs, token in zip(log_probs.exp(), row.tolist(), strict=True):
+                rivals = sorted({*range(common or len(probs)), token})
+                total += math.log(probs[token] / probs[rivals].sum()) / 2
+        expected.append(total)
+    sentences, styles = zip(*cases, strict=True)
+    assert model.log_probs(sentences, styles, common).tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_sentences_of_one_style_share_their_beginnings():
+    prefixes = Prefixes.of([[4, 5, 6], [4, 5, 7], [4], [4, 5]], [0, 0, 0, 1], "cpu")
+    assert prefixes.counts == [2, 2, 2, 2]
+    assert prefixes.tokens.tolist() == [0, 0, 4, 4, 5, 5, 6, 7]
 
 
 def test_the_sampled_softmax_has_an_unbiased_denominator():

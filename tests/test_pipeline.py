@@ -168,6 +168,26 @@ def test_strength_trades_content_for_style(rewrite, strength, word, status):
     assert (result.text, result.status) == (f"the soup was {word}", status)
 
 
+@pytest.mark.parametrize(("finalists", "forced"), [(1, []), (2, ["the soup was bad"])])
+def test_the_model_scores_the_source_only_if_it_may_be_a_finalist(
+    corpus, opposition, finalists, forced
+):
+    vocabulary, asked = corpus.vocabulary, []
+    source, good, poor = vocabulary.parse(["the soup was bad", "the soup was good", "good"])
+    search = GivenBeam([Hypothesis(good.ids, [-1.0]), Hypothesis(poor.ids, [-1.0])])
+    force = search.force
+    search.force = lambda sources, outputs, styles: (
+        asked.extend(outputs) or force(sources, outputs, styles)
+    )
+    weights = RerankWeights(rerank_style=1, rerank_leftover=0, rerank_edits=2, rerank_content=0)
+    scorer = rerank_scorer(weights, 0.5, opposition, None, vocabulary)
+    pipeline = Pipeline(search, vocabulary, opposition, scorer, finalists=finalists)
+    [outcome] = pipeline.run([source], [POSITIVE])
+    # The source has a margin of -4 and, once scored, a log-probability of -1. "good" has 4 edits.
+    assert [r.score for r in outcome.ranking] == pytest.approx([-3, -5][:finalists], abs=0.03)
+    assert [vocabulary.sentence(tokens).text for tokens in asked] == forced
+
+
 def test_a_sentence_in_the_style_is_left_alone_unless_said_not_to_be(rewrite):
     result = rewrite("tea  was fine", {"tea was good": 0})
     assert (result.text, result.status) == ("tea  was fine", "already_in_style")

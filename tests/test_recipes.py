@@ -6,10 +6,11 @@ import pytest
 from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.source import Source
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.manifest import Manifest
-from fairseq_styletx.recipes.runner import UNTIMED_SECONDS, _resume, seconds_allowed
+from fairseq_styletx.recipes.runner import _resume
 from fairseq_styletx.recipes.stage import Schedule, Stage
+from fairseq_styletx.recipes.time_limit import UNTIMED_SECONDS, seconds_allowed
 
 
 def job(sizes, minutes=None):

@@ -14,7 +14,7 @@ from fairseq_styletx.data.source import Source
 from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE
-from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
 
 if TYPE_CHECKING:

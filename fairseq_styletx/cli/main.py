@@ -1,6 +1,7 @@
 """The entry point. Subcommands import torch only when they run, so `--help` answers at once."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -35,6 +36,8 @@ def build_parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    # At the default of 700, collecting garbage takes a fifth of the time to the first output.
+    gc.set_threshold(50_000)
     return run_politely(args.run, args)
 
 

@@ -12,7 +12,8 @@ from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
-from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.dry_run import script
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
 
 SHOWN_DIRECTIONS = 6
@@ -70,7 +71,7 @@ def run(args: Namespace) -> None:
     ]
     if args.dry_run:
         say(*introduction, sep="\n")
-        print(*runner.script(args.recipe, job, args.out), sep="\n")
+        print(*script(args.recipe, job, args.out), sep="\n")
         return
     runner.train(args.recipe, job, args.out, introduction)
 

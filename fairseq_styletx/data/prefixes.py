@@ -14,19 +14,16 @@ from fairseq_styletx.data.vocabulary import BOS
 class Prefixes(NamedTuple):
     """Each distinct beginning in each style, level by level from the empty ones.
 
-    A prefix has its last token and its style. For each level, `parents` has the place in the level
-    before of what each prefix extends. For each token and each end of a sentence, `predictions`
-    has the sentence's number, the number of the prefix before the token, and the token.
+    A prefix has its last token, its style, and the place in the level before of what it extends.
+    `counts` has the levels' sizes. For each token and each end of a sentence, `predictions` has
+    the sentence's number, the number of the prefix before the token, and the token.
     """
 
     tokens: Tensor
     styles: Tensor
-    parents: list[Tensor]
+    parents: Tensor
+    counts: list[int]
     predictions: Tensor
-
-    @property
-    def counts(self) -> list[int]:
-        return list(map(len, self.parents))
 
     @classmethod
     def of(
@@ -35,17 +32,18 @@ class Prefixes(NamedTuple):
         table, lengths = padded_array(sentences), np.array(list(map(len, sentences)))
         style_of, style_count, base = np.array(styles), max(styles) + 1, table.max() + 1
         owners, places = np.arange(len(table)), np.zeros(len(table), np.int64)
-        last, count = np.full(len(table), BOS), 0
-        nodes, parents, predictions = [], [], []
+        last = np.full(len(table), BOS)
+        levels, predictions, counts = [], [], list[int]()
         for depth, column in enumerate(table.T):
             keys = (places * base + last) * style_count + style_of[owners]
             _, first, found = np.unique(keys, return_index=True, return_inverse=True)
-            nodes.append([last[first], style_of[owners[first]]])
-            parents.append(torch.from_numpy(places[first]).to(device))
-            predictions.append([owners, count + found, column[owners]])
-            goes_on, count = lengths[owners] > depth, count + len(first)
+            levels.append([last[first], style_of[owners[first]], places[first]])
+            predictions.append([owners, sum(counts) + found, column[owners]])
+            counts.append(len(first))
+            goes_on = lengths[owners] > depth
             owners, places = owners[goes_on], found[goes_on]
             last = column[owners]
-        tokens, node_styles = torch.from_numpy(np.concatenate(nodes, 1)).to(device)
-        wanted = torch.from_numpy(np.concatenate(predictions, 1)).to(device)
-        return cls(tokens, node_styles, parents, wanted)
+        prefixes, wanted = (
+            torch.from_numpy(np.concatenate(parts, 1)).to(device) for parts in (levels, predictions)
+        )
+        return cls(prefixes[0], prefixes[1], prefixes[2], counts, wanted)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate
 
 # Longer sentences are left out of training and pass through rewriting unchanged.
 MAX_WORDS = 100
@@ -15,6 +16,11 @@ Stretch = tuple[int, int]
 
 def token_ids(words: Iterable[WordIds]) -> list[int]:
     return [token for word in words for token in word]
+
+
+def word_starts(words: Words) -> list[int]:
+    """The place of each word's first token."""
+    return list(accumulate(map(len, words), initial=0))[:-1]
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from fairseq.dataclass import FairseqDataclass
 
 from fairseq_styletx.compat import option
-from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.data.sentence import Words, token_ids, word_starts
 from fairseq_styletx.generation.pipeline import Pipeline, Ranked, Request
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.generation.unknowns import hide_unknowns
@@ -121,7 +120,7 @@ class TaughtPipeline(Pipeline):
         """New candidates, each one edit away from the best so far."""
         ranked, reading = judged[0]
         words = self.vocabulary.group(ranked.hypothesis.tokens)
-        starts = list(accumulate(map(len, words[:-1]), initial=0))
+        starts = word_starts(words)
         opposed = {w for w, value in zip(request.words, request.opposition, strict=True) if value}
         is_leftover = [
             word in opposed or reading.lifts[start] < -FAINT_LIFT

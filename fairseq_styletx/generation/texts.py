@@ -4,11 +4,10 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from fairseq_styletx.data.edits import apply_edits
 from fairseq_styletx.data.segmentation import sentence_spans
-from fairseq_styletx.data.sentence import MAX_WORDS, Sentence
+from fairseq_styletx.data.sentence import MAX_WORDS, Sentence, word_starts
 from fairseq_styletx.data.splicing import Splicer
 from fairseq_styletx.data.tokenizer import Tokenizer
 from fairseq_styletx.generation.pipeline import Outcome, Pipeline
@@ -104,7 +103,6 @@ class TextRewriter:
         )
         relevance = {}
         for (key, tokens), (_, values) in zip(shown.items(), forced, strict=True):
-            lengths = list(map(len, self.pipeline.vocabulary.group(tokens)))
-            starts = accumulate(lengths[:-1], initial=0)
+            starts = word_starts(self.pipeline.vocabulary.group(tokens))
             relevance[key] = [round(values[start], 3) for start in starts] if values else []
         return relevance

@@ -102,7 +102,7 @@ class LanguageModel(StyleModel):
         embedded += self.embed_styles(distinct % style_count)
         inputs = functional.linear(embedded, gru.weight_ih_l0, gru.bias_ih_l0)
         levels, gated = [embedded.new_zeros(1, gru.hidden_size)], 2 * gru.hidden_size
-        for level_rows, parents in zip(rows.split(prefixes.counts), prefixes.parents, strict=True):
+        for level_rows, parents in torch.stack([rows, prefixes.parents]).split(prefixes.counts, 1):
             new, before = inputs.index_select(0, level_rows), levels[-1].index_select(0, parents)
             old = functional.linear(before, gru.weight_hh_l0, gru.bias_hh_l0)
             reset, update = new[:, :gated].add_(old[:, :gated]).sigmoid_().chunk(2, 1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from fairseq_styletx.recipes.common import Job
 from fairseq_styletx.recipes.edit import edit_recipe
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.sedae import sedae_recipe
 from fairseq_styletx.recipes.stage import Stage
 from fairseq_styletx.recipes.wst import wst_recipe

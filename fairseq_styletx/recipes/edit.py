@@ -1,12 +1,12 @@
 """The default: an editor taught by relevance-guided noise, then by its own reranked rewrites."""
 
 from fairseq_styletx.recipes.common import (
-    Job,
     binarizing_stages,
     classifier_stage,
     language_model_stage,
     rewriter_stage,
 )
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
 from fairseq_styletx.recipes.teaching import teacher_stages
 from fairseq_styletx.recipes.weights import as_flags

@@ -1,7 +1,6 @@
 """Running a recipe in a run folder, from wherever it last stopped."""
 
 import math
-import shlex
 import sys
 import time
 from collections.abc import Sequence
@@ -13,49 +12,16 @@ from filelock import FileLock, Timeout
 from fairseq_styletx.data import subwords
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.catalogue import RECIPES
-from fairseq_styletx.recipes.common import LONGEST_ROUND, Job
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
-from fairseq_styletx.recipes.process import launched, run_command
+from fairseq_styletx.recipes.process import run_command
 from fairseq_styletx.recipes.progress import Progress
-from fairseq_styletx.recipes.stage import COMMAND_START_SECONDS, TEACHER, Stage
+from fairseq_styletx.recipes.stage import TEACHER, Stage
+from fairseq_styletx.recipes.time_limit import budget_seconds, seconds_allowed
 from fairseq_styletx.recipes.weights import WITH_TEACHER
 
 LOCK_NAME = ".lock"
-# Starting a training command, and its last validation, fall outside fairseq's clock.
-UNTIMED_SECONDS = 2 * COMMAND_START_SECONDS
 SHOWN_METRICS = ["accuracy", "style_accuracy", "self_bleu", "self_g2"]
-
-
-def _budget(minutes: float | None) -> float:
-    """The seconds for the stages, leaving some for reading the data and for the report."""
-    return 60 * minutes - min(45, 5 * minutes) if minutes else math.inf
-
-
-def seconds_allowed(remaining: list[Stage], seconds_left: float) -> float:
-    """The first remaining training stage's share of the time left."""
-    training = [stage for stage in remaining if stage.updates]
-    # The last stage may overrun by a round.
-    spare = (seconds_left - UNTIMED_SECONDS * len(training)) * (1 - LONGEST_ROUND)
-    claims = [stage.priority * stage.seconds for stage in training]
-    return max(1.0, spare * claims[0] / sum(claims))
-
-
-def script(recipe_name: str, job: Job, run: Path) -> list[str]:
-    """The shell commands that `train` runs. Their time limits are the ones planned at the start."""
-    stages = RECIPES[recipe_name](job)
-    lines = [f"mkdir -p {shlex.quote(str(run))}", f"cd {shlex.quote(str(run))}"]
-    seconds_left = _budget(job.minutes)
-    clocks: dict[str, float] = {}
-    for place, stage in enumerate(stages):
-        command, seconds = stage.command, stage.seconds
-        if job.minutes and stage.updates:
-            allowed = seconds_allowed(stages[place:], seconds_left)
-            inherited = clocks[Path(stage.starts_from).parent.name] if stage.starts_from else 0.0
-            command, seconds = stage.command_within(allowed, inherited), allowed + UNTIMED_SECONDS
-            clocks[stage.name] = inherited + allowed
-        seconds_left -= seconds
-        lines.append(shlex.join(launched(command, stage.workers)))
-    return lines
 
 
 def plan(recipe_name: str, stages: list[Stage], job: Job) -> Manifest:
@@ -122,7 +88,7 @@ def _resume(wanted: Manifest, run: Path) -> Manifest:
 
 
 def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
-    budget = _budget(manifest.settings["minutes"])
+    budget = budget_seconds(manifest.settings["minutes"])
     remaining = [stage for stage in stages if stage.name in manifest.unfinished]
     progress = Progress(stages, remaining, budget - sum(manifest.seconds_spent.values()))
     for place, stage in enumerate(remaining):

@@ -1,12 +1,12 @@
 """SE-DAE sized for CPUs: denoising, then refined back-translation."""
 
 from fairseq_styletx.recipes.common import (
-    Job,
     binarizing_stages,
     classifier_stage,
     language_model_stage,
     rewriter_stage,
 )
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Stage
 
 SHARED = """

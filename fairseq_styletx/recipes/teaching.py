@@ -4,7 +4,8 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from fairseq_styletx.recipes.common import Job, rewriter_stage
+from fairseq_styletx.recipes.common import rewriter_stage
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import TEACHER, Schedule, Stage, training_stage
 from fairseq_styletx.recipes.weights import AFTER_TEACHER, MEANING, WITH_TEACHER, as_flags
 

@@ -1,12 +1,12 @@
 """WST sized for CPUs: its two stages, with a warm-up of the style component between them."""
 
 from fairseq_styletx.recipes.common import (
-    Job,
     binarizing_stages,
     classifier_stage,
     language_model_stage,
     rewriter_stage,
 )
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
 
 MODEL = "--arch wst_small --lexical-shortcut --attentive-style"

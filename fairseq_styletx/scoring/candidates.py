@@ -8,7 +8,6 @@ import numpy as np
 
 from fairseq_styletx.data.sentence import Words, token_ids
 from fairseq_styletx.models.text_cnn import TextCnn
-from fairseq_styletx.scoring.distance import WordMoversDistance
 
 
 class Attempt(NamedTuple):
@@ -36,16 +35,6 @@ class StyleProbability:
     def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
         log_probs = self.classifier.log_probs([token_ids(a.output) for a in attempts]).numpy()
         return np.exp(log_probs[np.arange(len(attempts)), [a.style for a in attempts]])
-
-
-@dataclass(frozen=True)
-class Closeness:
-    """Minus the word mover's distance from the source (Li et al., Eq. 6)."""
-
-    distance: WordMoversDistance
-
-    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        return -np.array([self.distance(a.output, a.source) for a in attempts])
 
 
 @dataclass(frozen=True)

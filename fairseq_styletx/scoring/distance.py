@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import ot
+
+from fairseq_styletx.scoring.candidates import Attempt
 
 
 class WordMoversDistance:
@@ -39,3 +42,13 @@ class WordMoversDistance:
         masses = (np.array(list(side.values()), np.float64) for side in (supply, demand))
         total = ot.emd2(*masses, costs, center_dual=False, check_marginals=False)
         return float(total) / (len(first) * len(second))
+
+
+@dataclass(frozen=True)
+class Closeness:
+    """Minus the word mover's distance from the source (Li et al., Eq. 6)."""
+
+    distance: WordMoversDistance
+
+    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+        return -np.array([self.distance(a.output, a.source) for a in attempts])

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.data.sentence import Words, token_ids, word_starts
 from fairseq_styletx.models.text_cnn import TextCnn, Windows
 
 STABILISER = 1e-6
@@ -69,7 +69,7 @@ def word_relevance(
                 if len(ids) == len(words):
                     results[index] = row[: len(words)]
                 else:
-                    results[index] = np.add.reduceat(row, np.cumsum([0, *map(len, words[:-1])]))
+                    results[index] = np.add.reduceat(row, word_starts(words))
     return results
 
 

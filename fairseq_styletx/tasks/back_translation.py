@@ -10,12 +10,11 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.scoring.candidates import (
     Attempt,
-    Closeness,
     Scorer,
     StyleProbability,
     WeightedSum,
 )
-from fairseq_styletx.scoring.distance import WordMoversDistance
+from fairseq_styletx.scoring.distance import Closeness, WordMoversDistance
 from fairseq_styletx.tasks.refinement import Offer, RefinementConfig, RefinementTask
 from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, StyleNoiseTask
 

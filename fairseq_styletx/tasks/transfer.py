@@ -62,7 +62,7 @@ class StyleTransferConfig(StyleTaskConfig, RerankWeights, TeacherWeights):
     shortlist_size: int = option(
         0, "search only the source's words and this many likely ones (0: all words)"
     )
-    fluency_words: int = option(1500, "fluency is normalised over this many common words (0: all)")
+    fluency_words: int = option(1500, "in fluency, a word competes with this many others (0: all)")
     merge_after: int = option(
         0, "hypotheses that end in this many same tokens go on alike (0: off)"
     )

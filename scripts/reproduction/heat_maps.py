@@ -1,7 +1,6 @@
 """Measured relevance of inputs beside predicted relevance of outputs (Zhou et al., Figure 3)."""
 
 import re
-from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
 from fairseq_styletx.api import load_task, load_tokenizer
-from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.data.sentence import Words, token_ids, word_starts
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.relevance import squash, word_relevance
@@ -56,8 +55,7 @@ def _examples(run: Run, direction: Direction) -> list[Example]:
     for source, relevance, (output, predicted) in zip(sources, measured, forced, strict=True):
         squashed = squash(torch.tensor(relevance), scale, RelevanceConfig.relevance_threshold)
         words = vocabulary.group(output.tokens)
-        starts = accumulate(map(len, words[:-1]), initial=0)
-        at_starts = [(predicted or [])[start] for start in starts]
+        at_starts = [(predicted or [])[start] for start in word_starts(words)]
         examples.append(Example(line(source, squashed.tolist()), line(words, at_starts)))
     return examples
 

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from fairseq_styletx.files import replacing
-from fairseq_styletx.recipes.common import Job
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.process import run_command
 from fairseq_styletx.recipes.runner import has_all_updates, plan
 from fairseq_styletx.recipes.stage import BIN, USER_DIR, Stage

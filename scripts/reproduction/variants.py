@@ -4,8 +4,9 @@ import math
 import shlex
 from dataclasses import dataclass, replace
 
-from fairseq_styletx.recipes.common import Job, binarizing_stages, classifier_stage, rewriter_stage
+from fairseq_styletx.recipes.common import binarizing_stages, classifier_stage, rewriter_stage
 from fairseq_styletx.recipes.edit import edit_recipe
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Schedule, Stage
 from fairseq_styletx.recipes.wst import wst_recipe
 

@@ -1,4 +1,4 @@
-"""The default recipe's two stages: relevance-guided denoising, then back-translation both ways."""
+"""The default recipe's first stage: restoring sentences from relevance-guided noise."""
 
 import math
 from collections import defaultdict
@@ -12,14 +12,11 @@ from fairseq.tasks import register_task
 from fairseq_styletx.compat import option, spare_the_garbage_collector
 from fairseq_styletx.data.counterpart_noise import CounterpartNoise
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.sentence import WordIds, Words, token_ids
+from fairseq_styletx.data.sentence import WordIds
 from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig
 from fairseq_styletx.data.styles import random_other_style
 from fairseq_styletx.data.vocabulary import UNK
-from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
 from fairseq_styletx.scoring.counterparts import MOST_SENTENCES, find_counterparts
-from fairseq_styletx.scoring.relevance import word_relevance
-from fairseq_styletx.tasks.refinement import Offer, RefinementConfig, RefinementTask
 from fairseq_styletx.tasks.relevance import RelevanceConfig, RelevanceTask
 
 
@@ -107,64 +104,3 @@ class EditDenoisingTask(RelevanceTask):
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         return [self.noised(pair, rng) for pair in self.real_pairs(self.train_split, indices)]
-
-
-@dataclass
-class EditBackTranslationConfig(RefinementConfig, EditDenoisingConfig):
-    candidates: int = option(8, "beam from which each epoch's rewrite of a sentence is chosen")
-    repeats: int = option(1, "times that an epoch shows each pair")
-    forward_share: float = option(
-        0.5, "the most fluent share of the rewrites also serve as targets"
-    )
-
-
-@register_task("edit_back_translation", dataclass=EditBackTranslationConfig)
-class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
-    """Real sentences as targets teach fluency; rewrites as targets teach what reranking knows.
-
-    A sentence whose rewrite missed its style is trained on with span noise instead.
-    """
-
-    def offer(self, sources: list[list[int]], styles: list[int]) -> list[Offer]:
-        """The reranked beam's best. The model's own score helps here but cannot enter the pool."""
-        pipeline = self.pipeline(self.cfg.candidates, self.cfg.strength)
-        sentences = list(map(self.corpus.vocabulary.sentence, sources))
-        best = (outcome.ranking[0] for outcome in pipeline.run(sentences, styles, NOT_THE_TARGET))
-        return [(found.tokens, score - pipeline.trust * found.log_prob) for found, score in best]
-
-    def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
-        winners = self.winners(indices, epoch)
-        rewrites = [self.corpus.vocabulary.group(winner.tokens) for winner in winners]
-        verdicts = (
-            self.classifier.log_probs([winner.tokens for winner in winners]).argmax(1).tolist()
-        )
-        relevance = word_relevance(self.classifier, rewrites, [winner.style for winner in winners])
-        reals = list(self.real_pairs(self.train_split, [winner.sentence for winner in winners]))
-        in_style = [place for place, w in enumerate(winners) if verdicts[place] == w.style]
-        pairs = [
-            real._replace(source=rewrite) if verdict == winner.style else self.noised(real, rng)
-            for real, rewrite, verdict, winner in zip(
-                reals, rewrites, verdicts, winners, strict=True
-            )
-        ]
-        forward = [
-            Pair(reals[p].target, rewrites[p], winners[p].style, relevance[p]) for p in in_style
-        ]
-        pairs += self.most_fluent(forward, [reals[place].style for place in in_style])
-        return pairs * self.cfg.repeats
-
-    def most_fluent(self, pairs: list[Pair], source_styles: list[int]) -> list[Pair]:
-        """Of each style, the rewrites that lose the least fluency per token."""
-
-        def fluency(sentences: list[Words], styles: list[int]) -> np.ndarray:
-            tokens = list(map(token_ids, sentences))
-            log_probs = self.language_model.log_probs(tokens, styles, self.cfg.fluency_words)
-            return log_probs.numpy() / [len(sentence) + 1 for sentence in tokens]
-
-        gains = fluency([pair.target for pair in pairs], [pair.style for pair in pairs])
-        gains -= fluency([pair.source for pair in pairs], source_styles)
-        chosen = []
-        for style in range(len(self.corpus.styles)):
-            ranked = [pairs[place] for place in np.argsort(-gains) if pairs[place].style == style]
-            chosen += ranked[: round(self.cfg.forward_share * len(ranked))]
-        return chosen

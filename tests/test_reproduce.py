@@ -1,0 +1,171 @@
+"""The reproduction script on a toy corpus, and the parts that decide what it reports."""
+
+import json
+import math
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fairseq import options
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.cleaning import TextCorpus
+from fairseq_styletx.data.pool import Pool
+from fairseq_styletx.data.source import Source
+from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.evaluation.metrics import Score
+from fairseq_styletx.recipes.edit import edit_recipe
+from fairseq_styletx.recipes.job import Job
+from fairseq_styletx.recipes.wst import wst_recipe
+from reproduction.claims import COMPARISONS, REPORTED, Claim, compare
+from reproduction.judging import mean_score
+from reproduction.training import Run
+from reproduction.variants import TABLES
+from tests.helpers import run
+
+SCRIPT = Path(__file__).parents[1] / "scripts/reproduce.py"
+
+
+def job_for(data, seed=1):
+    return Job(Source(data), TextCorpus.read(Source(data)), seed, None)
+
+
+def variants(job, full=False, minutes=None):
+    return {v.key: v for table in TABLES.values() for v in table(job, full, minutes)}
+
+
+def reproduce(*arguments):
+    command = [sys.executable, SCRIPT, *arguments]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture(scope="module")
+def job(demo_data):
+    return job_for(demo_data)
+
+
+def test_the_full_variants_are_the_recipes_and_every_claim_has_its_variants(job):
+    found = variants(job)
+    assert found["wst/full"].stages == wst_recipe(job)
+    assert found["edit/full"].stages == edit_recipe(job)
+    assert {*REPORTED, *(key for claim in COMPARISONS for key in claim[1:3])} == found.keys()
+
+
+@pytest.mark.parametrize(
+    ("key", "own"),
+    [
+        ("sedae/vanilla", ["back_translation"]),
+        ("wst/no_component", []),
+        ("wst/no_fluency", ["transfer"]),
+        ("wst/no_restoration", ["reconstruction", "warm_up", "transfer"]),
+        ("edit/no_copy", ["denoising", "back_translation"]),
+        ("edit/no_reranking", []),
+    ],
+)
+def test_a_variant_shares_every_stage_up_to_its_change(job, tmp_path, key, own):
+    found = variants(job)
+    full = Run(found[f"{found[key].table}/full"], job, tmp_path).stage_folders
+    folders = Run(found[key], job, tmp_path).stage_folders
+    assert [name for name, folder in folders.items() if folder != full[name]] == own
+
+
+def test_other_data_or_settings_share_no_model(job, demo_data, three_style_data, tmp_path):
+    def models(job, **settings):
+        runs = [Run(v, job, tmp_path) for v in variants(job, **settings).values()]
+        return {r.stage_folders[r.variant.stages[-1].name] for r in runs}
+
+    others = [
+        models(job_for(demo_data, 2)),
+        models(job_for(three_style_data)),
+        models(job, minutes=0.1),
+    ]
+    assert not any(models(job) & other for other in others)
+
+
+def test_minutes_cut_every_variant_of_a_table_alike(job):
+    whole, cut = variants(job), variants(job, minutes=0.25)
+    share = 15 / sum(stage.seconds for stage in whole["wst/full"].stages[-4:])
+    expected = math.ceil(share * whole["wst/full"].stages[-1].updates)
+    for key in ("wst/full", "wst/ungated", "wst/frozen"):
+        assert cut[key].stages[-1].values_of("--max-update")[-1] == str(expected)
+
+
+def test_full_settings_are_the_papers(job):
+    def settings(key):
+        command = variants(job, full=True)[key].stages[-1].command
+        return vars(
+            options.parse_args_and_arch(options.get_training_parser(), command[1:2] + command[4:])
+        )
+
+    for name in ("back_translation", "wst"):
+        import_module(f"fairseq_styletx.tasks.{name}")
+
+    sedae = {"arch": "sedae", "lr": [1e-4], "batch_size": 32, "mle_weight": 0.3, "style_noise": 0.2}
+    wst = {"arch": "wst", "lr": [1e-5], "clip_norm": 0.01, "content_weight": 2, "anchor_weight": 0}
+    for key, expected in [("sedae/full", sedae), ("wst/full", wst)]:
+        expected |= {"round_size": 0, "sampled_words": 0}
+        assert {name: settings(key)[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("mean", "verdict"),
+    [(2.1, "held"), (1.8, "within noise"), (-1.8, "within noise"), (-2.1, "failed")],
+)
+def test_a_verdict_needs_the_whole_interval(mean, verdict):
+    draws = mean + np.random.default_rng(0).normal(size=100_000)
+    assert Claim("", "", "", Score(mean, draws)).verdict == verdict
+
+
+def test_differences_are_paired():
+    """The two systems differ by far less than the sentences do, but on every sentence."""
+    sentences = np.arange(100.0)
+    scores = {"sedae/classifier": {"accuracy": mean_score(sentences + 1)}}
+    [claim] = compare(scores | {"sedae/vanilla": {"accuracy": mean_score(sentences)}})
+    assert (format(claim.difference, "+.1f"), claim.reported) == ("+1.0 ±0.0", 9.0)
+
+
+def test_a_corpus_without_test_sentences_is_refused_before_any_training(three_style_data, tmp_path):
+    process = reproduce(three_style_data, "--out", tmp_path)
+    [line] = [line for line in process.communicate()[1].splitlines() if "| INFO |" not in line]
+    assert process.returncode == 1
+    assert line.startswith(f"error: {three_style_data}/test.negative is missing")
+    assert not list(tmp_path.iterdir())
+
+
+def test_two_processes_make_every_table_and_a_third_trains_nothing(demo_data, tmp_path):
+    data, out = tmp_path / "data", tmp_path / "out"
+    for path in demo_data.iterdir():
+        write_lines(data / path.name, read_lines(path)[: 300 if "train" in path.name else 10])
+    arguments = [data, "--out", out, "--minutes", "0.1"]
+    processes = [reproduce(*arguments, "--only", *names) for names in (["sedae", "edit"], ["wst"])]
+    logs = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0, 0], logs
+    assert "".join(logs).count("done in") == len(list(out.glob("stages/*/")))
+    tables, log = reproduce(*arguments).communicate()
+    assert "done in" not in log
+    assert tables.strip() == (out / "tables.md").read_text("utf-8").strip()
+
+    results = json.loads((out / "results.json").read_bytes())
+    entries = {f"{entry['table']}/{entry['variant']}": entry for entry in results["variants"]}
+    assert list(entries) == list(variants(job_for(data)))
+    assert sorted(path.stem for path in out.glob("*.png")) == sorted(results["figures"])
+
+    folder = out / "runs/edit/no_copy"
+    [report, _] = json.loads(run(f"styletx evaluate {data} {folder}/outputs/test --json").stdout)[
+        "systems"
+    ]
+    assert entries["edit/no_copy"]["test"]["self_bleu"] == {
+        "value": report["self_bleu"],
+        "interval": report["intervals"]["self_bleu"],
+    }
+    rewrites = StyleTransfer.load(folder).transfer(
+        read_lines(data / "test.negative"), "positive", source="negative"
+    )
+    assert rewrites == read_lines(folder / "outputs/test/negative-positive")
+    pool = Pool(out / "runs/sedae/full/back_translation")
+    first, second = ({winner.sentence for winner in pool.load_round(n)} for n in (1, 2))
+    assert first == second
+    assert 0 < len(first) < 600
