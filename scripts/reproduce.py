@@ -6,6 +6,7 @@ several times at once to share the work among cores. Needs matplotlib.
 
 import sys
 from argparse import Namespace
+from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,14 +20,25 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
 from reproduction.training import Run, train_all
-from reproduction.variants import TABLES
+from reproduction.variants import all_variants
+
+
+def chosen(runs: list[Run], names: list[str] | None) -> list[Run]:
+    known = [name for run in runs for name in (run.variant.table, run.variant.key)]
+    if unknown := [name for name in names or [] if name not in known]:
+        choices = ", ".join(dict.fromkeys(known))
+        raise InputError(f"--only has {unknown[0]!r}; choose from: {choices}")
+    return [run for run in runs if {run.variant.table, run.variant.key} & set(names or known)]
 
 
 def reproduce(args: Namespace) -> None:
+    if find_spec("matplotlib") is None:
+        raise InputError("the plots need matplotlib; run: pip install matplotlib")
+    # Imported late, so that --help answers at once.
     from fairseq_styletx.evaluation.inputs import read_training_sentences
     from fairseq_styletx.evaluation.metrics import Judges
     from reproduction import heat_maps, pseudo_pairs, rare_words
-    from reproduction.judging import read_directions, score_run
+    from reproduction.judging import Scored, read_directions, score_run
     from reproduction.report import write_report
 
     data, out = args.data.resolve(), args.out.resolve()
@@ -35,27 +47,28 @@ def reproduce(args: Namespace) -> None:
     source = Source(data)
     job = Job(source, TextCorpus.read(source), args.seed, None, hardware=Hardware.find(1))
     directions = read_directions(data, job.corpus.styles, args.parallel)
-    tables = {
-        name: {v.name: Run(v, job, out) for v in TABLES[name](job, args.full, args.minutes)}
-        for name in TABLES
-    }
-    train_all([run for name in args.only for run in tables[name].values()])
+    runs = [Run(variant, job, out) for variant in all_variants(job, args.full, args.minutes)]
+    train_all(chosen(runs, args.only))
 
     with FileLock(out / ".lock"):
-        ready = {n: runs for n, runs in tables.items() if all(r.is_trained for r in runs.values())}
-        runs = [run for table in ready.values() for run in table.values()]
-        # A table that was not asked for may have been linked to other settings' stages since.
-        train_all(runs)
-        print(f"scoring {len(runs)} variants", file=sys.stderr)
+        ready = {run.variant.key: run for run in runs if run.is_trained}
+        # Those not asked for may have no folder yet, or one of other settings.
+        train_all(list(ready.values()))
+        print(f"scoring {len(ready)} variants", file=sys.stderr)
         tokenize = "13a" if job.corpus.uses_subwords else "none"
         judges = Judges(read_training_sentences(data, DEFAULT_ENCODING), tokenize)
-        analyses = []
-        if "sedae" in ready:
-            analyses += [m.analyse(ready["sedae"], judges) for m in (pseudo_pairs, rare_words)]
-        if "wst" in ready:
-            analyses.append(heat_maps.analyse(ready["wst"]["full"], directions["test"]))
+        analyses = [
+            figure.analyse(ready, judges)
+            for figure in (pseudo_pairs, rare_words)
+            if all(f"sedae/{name}" in ready for name in figure.VARIANTS)
+        ]
+        if "wst/full" in ready:
+            analyses.append(heat_maps.analyse(ready["wst/full"], directions["test"]))
+        scored = [
+            Scored(run, run.own_seconds(runs), score_run(run, judges, directions))
+            for run in ready.values()
+        ]
         settings = {name: getattr(args, name) for name in ("seed", "minutes", "full", "parallel")}
-        scored = [score_run(run, judges, directions) for run in runs]
         print(write_report(out, settings | {"data": job.corpus.digest}, scored, analyses))
 
 
@@ -71,7 +84,7 @@ def main() -> int:
         help="cut each variant's updates to what one core does in about this time",
     )
     add("--full", action="store_true", help="the papers' sizes and settings; meant for a GPU")
-    add("--only", nargs="+", choices=TABLES, default=list(TABLES), help="train only these tables")
+    add("--only", metavar="NAME", nargs="+", help="train only these, such as wst or edit/no_copy")
     add("--parallel", action="store_true", help="the styles' valid and test lines are aligned")
     add("--seed", metavar="N", type=number(int, 0, 10**9), default=1, help="default: 1")
     return run_politely(reproduce, parser.parse_args())

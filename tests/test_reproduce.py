@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fairseq import options
+from omegaconf import OmegaConf
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.data.cleaning import TextCorpus
@@ -19,12 +20,15 @@ from fairseq_styletx.data.text import read_lines, write_lines
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
+from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.wst import wst_recipe
+from fairseq_styletx.tasks.edit_denoising import EditDenoisingConfig, EditDenoisingTask
 from reproduction.claims import COMPARISONS, REPORTED, Claim, compare
 from reproduction.judging import mean_score
 from reproduction.training import Run
-from reproduction.variants import TABLES
+from reproduction.variants import all_variants
 from tests.helpers import run
+from tests.tiny_models import tiny_editor
 
 SCRIPT = Path(__file__).parents[1] / "scripts/reproduce.py"
 
@@ -34,7 +38,7 @@ def job_for(data, seed=1):
 
 
 def variants(job, full=False, minutes=None):
-    return {v.key: v for table in TABLES.values() for v in table(job, full, minutes)}
+    return {v.key: v for v in all_variants(job, full, minutes)}
 
 
 def reproduce(*arguments):
@@ -93,15 +97,24 @@ def test_minutes_cut_every_variant_of_a_table_alike(job):
         assert cut[key].stages[-1].values_of("--max-update")[-1] == str(expected)
 
 
+def parsed(stage):
+    for name in ("back_translation", "edit_back_translation", "wst"):
+        import_module(f"fairseq_styletx.tasks.{name}")
+    arguments = [word for word in stage.command[1:] if word not in ("--user-dir", USER_DIR)]
+    return vars(options.parse_args_and_arch(options.get_training_parser(), arguments))
+
+
+def test_the_variants_of_a_table_are_settings_that_fairseq_takes_and_all_differ(job):
+    found = variants(job)
+    ends = {
+        str([parsed(s) for s in v.stages[6:]]) + str(v.rerank) + v.table for v in found.values()
+    }
+    assert len(ends) == len(found)
+
+
 def test_full_settings_are_the_papers(job):
     def settings(key):
-        command = variants(job, full=True)[key].stages[-1].command
-        return vars(
-            options.parse_args_and_arch(options.get_training_parser(), command[1:2] + command[4:])
-        )
-
-    for name in ("back_translation", "wst"):
-        import_module(f"fairseq_styletx.tasks.{name}")
+        return parsed(variants(job, full=True)[key].stages[-1])
 
     sedae = {"arch": "sedae", "lr": [1e-4], "batch_size": 32, "mle_weight": 0.3, "style_noise": 0.2}
     wst = {"arch": "wst", "lr": [1e-5], "clip_norm": 0.01, "content_weight": 2, "anchor_weight": 0}
@@ -127,6 +140,19 @@ def test_differences_are_paired():
     assert (format(claim.difference, "+.1f"), claim.reported) == ("+1.0 ±0.0", 9.0)
 
 
+def test_random_spans_mark_as_many_words_elsewhere(bin_folder, classifier):
+    def marks(**flags):
+        config = EditDenoisingConfig(classifier=str(classifier), **flags)
+        config.data, config.train_subset = str(bin_folder), "train"
+        task = EditDenoisingTask(OmegaConf.structured(config))
+        task.model = tiny_editor(task.corpus)
+        return [task.marks(pair) for pair in task.real_pairs(task.train_split, range(200))]
+
+    guided, random = marks(), marks(random_spans=True)
+    assert list(map(sum, guided)) == list(map(sum, random))
+    assert sum(map(list.__ne__, guided, random)) > 140
+
+
 def test_a_corpus_without_test_sentences_is_refused_before_any_training(three_style_data, tmp_path):
     process = reproduce(three_style_data, "--out", tmp_path)
     [line] = [line for line in process.communicate()[1].splitlines() if "| INFO |" not in line]
@@ -135,23 +161,27 @@ def test_a_corpus_without_test_sentences_is_refused_before_any_training(three_st
     assert not list(tmp_path.iterdir())
 
 
-def test_two_processes_make_every_table_and_a_third_trains_nothing(demo_data, tmp_path):
+def test_two_processes_share_the_work_and_a_third_trains_nothing(demo_data, tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
     for path in demo_data.iterdir():
         write_lines(data / path.name, read_lines(path)[: 300 if "train" in path.name else 10])
     arguments = [data, "--out", out, "--minutes", "0.1"]
-    processes = [reproduce(*arguments, "--only", *names) for names in (["sedae", "edit"], ["wst"])]
+    processes = [
+        reproduce(*arguments, "--only", *names)
+        for names in (["sedae"], ["wst/full", "edit/no_copy"])
+    ]
     logs = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], logs
     assert "".join(logs).count("done in") == len(list(out.glob("stages/*/")))
-    tables, log = reproduce(*arguments).communicate()
+    tables, log = reproduce(*arguments, "--only", "sedae/full").communicate()
     assert "done in" not in log
     assert tables.strip() == (out / "tables.md").read_text("utf-8").strip()
 
     results = json.loads((out / "results.json").read_bytes())
     entries = {f"{entry['table']}/{entry['variant']}": entry for entry in results["variants"]}
-    assert list(entries) == list(variants(job_for(data)))
-    assert sorted(path.stem for path in out.glob("*.png")) == sorted(results["figures"])
+    assert list(entries)[6:] == ["wst/full", "wst/no_component", "wst/no_stage_2", "edit/no_copy"]
+    assert list(results["figures"]) == ["sedae_figure_3", "sedae_figure_4", "wst_figure_3"]
+    assert (out / "wst_figure_3.png").read_bytes().startswith(b"\x89PNG")
 
     folder = out / "runs/edit/no_copy"
     [report, _] = json.loads(run(f"styletx evaluate {data} {folder}/outputs/test --json").stdout)[

@@ -44,6 +44,13 @@ COMPARISONS = [
     ("Refinement helps", "edit/full", "edit/no_refinement", ["g2"]),
     ("Back-translation helps", "edit/full", "edit/no_back_translation", ["g2"]),
     ("Reranking helps", "edit/full", "edit/no_reranking", ["g2"]),
+    ("Refinement helps greedy rewrites", "edit/no_reranking", "edit/greedy_no_refinement", ["g2"]),
+    (
+        "Back-translation helps greedy rewrites",
+        "edit/no_reranking",
+        "edit/greedy_no_back_translation",
+        ["g2"],
+    ),
 ]
 
 
@@ -70,7 +77,7 @@ def compare(scores: dict[str, dict[str, Score]]) -> list[Claim]:
         for metric in metrics if {better, worse} <= scores.keys() else []:
             own = metric if metric in scores[better] else f"self_{metric}"
             reported = None
-            if {better, worse} <= REPORTED.keys():
+            if own == metric and {better, worse} <= REPORTED.keys():
                 reported = round(REPORTED[better][metric] - REPORTED[worse][metric], 1)
             difference = scores[better][own] - scores[worse][own]
             claims.append(Claim(better.partition("/")[0], text, own, difference, reported))

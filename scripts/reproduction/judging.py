@@ -15,6 +15,9 @@ from reproduction.training import Run
 
 MOST_VALIDATION_SENTENCES = 1000
 
+# For each split, each metric's score.
+Splits = dict[str, dict[str, Score]]
+
 
 def read_directions(data: Path, styles: list[str], parallel: bool) -> dict[str, list[Direction]]:
     """Test figures are for the report, and validation figures for deciding what to keep."""
@@ -42,10 +45,11 @@ def mean_score(values: ArrayLike) -> Score:
 @dataclass(frozen=True)
 class Scored:
     run: Run
-    splits: dict[str, dict[str, Score]]
+    own_seconds: float
+    splits: Splits
 
 
-def score_run(run: Run, judges: Judges, directions: dict[str, list[Direction]]) -> Scored:
+def score_run(run: Run, judges: Judges, directions: dict[str, list[Direction]]) -> Splits:
     """Leaves the rewrites in the run's `outputs` folder."""
     model, splits = StyleTransfer.load(run.folder), {}
     for split, own_directions in directions.items():
@@ -58,4 +62,4 @@ def score_run(run: Run, judges: Judges, directions: dict[str, list[Direction]]) 
             write_lines(run.folder / "outputs" / split / d.name, outputs)
             measurements.append(judges.measure(d, outputs))
         splits[split] = with_intervals(measurements)
-    return Scored(run, splits)
+    return splits

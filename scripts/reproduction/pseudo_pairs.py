@@ -30,6 +30,9 @@ PANELS = {
 }
 
 
+VARIANTS = list(dict.fromkeys(name for panel in PANELS.values() for name in panel))
+
+
 def _by_epoch(run: Run, judges: Judges) -> list[dict[str, Score]]:
     corpus, pool = Corpus(run.folder / BIN), Pool(run.folder / "back_translation")
     split, sentence = corpus.split("train"), corpus.vocabulary.sentence
@@ -50,8 +53,7 @@ def _by_epoch(run: Run, judges: Judges) -> list[dict[str, Score]]:
 
 
 def analyse(runs: dict[str, Run], judges: Judges) -> Analysis:
-    names = dict.fromkeys(name for panel in PANELS.values() for name in panel)
-    curves = {name: _by_epoch(runs[name], judges) for name in names}
+    curves = {name: _by_epoch(runs[f"sedae/{name}"], judges) for name in VARIANTS}
     figure = Figure(figsize=(10, 6), layout="constrained")
     for row, (metric, label) in zip(figure.subplots(2, 2), METRICS.items(), strict=True):
         for axes, (title, panel) in zip(row, PANELS.items(), strict=True):

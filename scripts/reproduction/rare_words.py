@@ -22,7 +22,7 @@ from reproduction.claims import Claim
 from reproduction.judging import mean_score
 from reproduction.training import Run
 
-MODELS = {"refinement": "without style noise", "full": "with style noise"}
+VARIANTS = {"refinement": "without style noise", "full": "with style noise"}
 SENTENCES_PER_WORD, SHOWN_WORDS, SHOWN_PREDICTIONS = 5, 3, 5
 
 
@@ -87,11 +87,11 @@ def top_predictions(task: StyleTransferTask, rare: RareWord) -> dict[str, float]
 
 
 def analyse(runs: dict[str, Run], judges: Judges) -> Analysis:
-    tasks = {label: load_task(runs[name].folder) for name, label in MODELS.items()}
-    corpus = tasks[MODELS["full"]].corpus
+    tasks = {label: load_task(runs[f"sedae/{name}"].folder) for name, label in VARIANTS.items()}
+    corpus = tasks[VARIANTS["full"]].corpus
     rare = find_rare_words(corpus.split("train"), len(corpus.styles))
-    if not rare:
-        return Analysis("sedae_figure_4", {"rare_words": 0})
+    if len(rare) < SHOWN_WORDS:
+        return Analysis("sedae_figure_4", {"rare_words": len(rare)})
     rates = {label: flip_rate(task, rare, judges) for label, task in tasks.items()}
     figure, examples = Figure(figsize=(10, 6), layout="constrained"), []
     for panel, shown in zip(figure.subfigures(SHOWN_WORDS, squeeze=False).flat, rare, strict=False):

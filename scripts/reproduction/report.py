@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -28,42 +27,29 @@ def _markdown(rows: list[dict[str, str]]) -> str:
     return tabulate(rows, "keys", "github", disable_numparse=True) + "\n"
 
 
-def _own_seconds(table: list[Scored]) -> dict[str, float]:
-    """For each variant, the time of the stages that not all of its table share."""
-    uses = Counter(folder for row in table for folder in row.run.stage_folders.values())
-    return {
-        row.run.variant.key: sum(
-            row.run.seconds[name]
-            for name, folder in row.run.stage_folders.items()
-            if uses[folder] < len(table)
-        )
-        for row in table
-    }
-
-
 def _variant_rows(table: list[Scored], split: str) -> list[dict[str, str]]:
-    rows, seconds = [], _own_seconds(table)
+    rows = []
     for scored in table:
         variant, scores = scored.run.variant, scored.splits[split]
         row = {"Variant": variant.title}
         row |= {HEADINGS[metric]: f"{scores[metric]:.1f}" for metric in SHOWN if metric in scores}
         if split == "test" and variant.key in REPORTED:
             row["Paper's Acc, BLEU, G2"] = ", ".join(map(str, REPORTED[variant.key].values()))
-        rows.append(row | {"Own minutes": f"{seconds[variant.key] / 60:.1f}"})
+        rows.append(row | {"Own minutes": f"{scored.own_seconds / 60:.1f}"})
     return rows
 
 
 def _claim_row(claim: Claim) -> dict[str, str]:
     return {
         "Claim": claim.text,
-        "Measure": HEADINGS.get(claim.measure, claim.measure),
+        "Measure": HEADINGS.get(claim.measure, claim.measure.replace("_", " ")),
         "Paper": "" if claim.reported is None else f"{claim.reported:+.1f}",
         "Ours": format(claim.difference, "+.2f" if claim.measure == "relevance" else "+.1f"),
         "Verdict": claim.verdict,
     }
 
 
-def _entry(scored: Scored, own_seconds: float) -> dict[str, Any]:
+def _entry(scored: Scored) -> dict[str, Any]:
     variant = scored.run.variant
     return {
         "table": variant.table,
@@ -73,7 +59,7 @@ def _entry(scored: Scored, own_seconds: float) -> dict[str, Any]:
         "paper": REPORTED.get(variant.key),
         "reranked": variant.rerank,
         "seconds": scored.run.seconds,
-        "own_seconds": round(own_seconds, 1),
+        "own_seconds": round(scored.own_seconds, 1),
         "commands": [shlex.join(stage.command) for stage in variant.stages],
     }
 
@@ -84,12 +70,10 @@ def write_report(
     """Returns the tables."""
     claims = compare({row.run.variant.key: row.splits["test"] for row in scored})
     claims += [claim for analysis in analyses for claim in analysis.claims]
-    lines, entries = ["± is half the width of a 95% bootstrap interval.\n"], []
+    lines = ["± is half the width of a 95% bootstrap interval.\n"]
     for name, title in TITLES.items():
         if not (table := [row for row in scored if row.run.variant.table == name]):
             continue
-        seconds = _own_seconds(table)
-        entries += [_entry(row, seconds[row.run.variant.key]) for row in table]
         lines += [f"## {title}\n", _markdown(_variant_rows(table, "test"))]
         lines += [_markdown([_claim_row(claim) for claim in claims if claim.table == name])]
         lines += ["On validation data:\n", _markdown(_variant_rows(table, "valid"))]
@@ -99,7 +83,7 @@ def write_report(
     results = {
         "version": FORMAT_VERSION,
         "settings": settings,
-        "variants": entries,
+        "variants": list(map(_entry, scored)),
         "claims": [vars(claim) | {"verdict": claim.verdict} for claim in claims],
         "figures": {analysis.name: analysis.values for analysis in analyses},
     }

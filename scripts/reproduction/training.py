@@ -61,6 +61,15 @@ class Run:
     def is_trained(self) -> bool:
         return self.seconds.keys() == self.stage_folders.keys()
 
+    def own_seconds(self, runs: list["Run"]) -> float:
+        """The time of the stages that not every variant of its table shares."""
+        table = [run.stage_folders for run in runs if run.variant.table == self.variant.table]
+        return sum(
+            seconds
+            for name, seconds in self.seconds.items()
+            if any(other.get(name) != self.stage_folders[name] for other in table)
+        )
+
     def train(self) -> None:
         """Raises `Timeout` if another process is at one of its stages."""
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -155,8 +155,7 @@ def wst_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
     return [Variant("wst", *row) for row in rows]
 
 
-def edit_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
-    """The recipe is ours, so it has no fuller settings."""
+def edit_variants(job: Job, minutes: float | None) -> list[Variant]:
     stages = shortened(edit_recipe(job), job, minutes)
 
     def throughout(flag: str) -> list[Stage]:
@@ -167,16 +166,25 @@ def edit_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
     *helpers, denoising = up_to(stages, "denoising")
     denoised = [*helpers, replace(denoising, transfer_options=stages[-1].transfer_options)]
     return [
-        Variant("edit", name, title, own_stages, rerank=name != "no_reranking")
-        for name, title, own_stages in [
-            ("full", "Default recipe", stages),
-            ("no_refinement", "Without refinement", unrefined),
-            ("no_back_translation", "Without back-translation", denoised),
-            ("no_reranking", "Without reranking", stages),
-            ("random_spans", "Without relevance in the noise", throughout("--random-spans")),
-            ("no_copy", "Without copying", throughout("--no-copy")),
+        Variant("edit", *row)
+        for row in [
+            ("full", "Default recipe", stages, True),
+            ("random_spans", "Without relevance in the noise", throughout("--random-spans"), True),
+            ("no_copy", "Without copying", throughout("--no-copy"), True),
+            ("no_refinement", "Without refinement", unrefined, True),
+            ("no_back_translation", "Without back-translation", denoised, True),
+            ("no_reranking", "Without reranking", stages, False),
+            ("greedy_no_refinement", "Without reranking or refinement", unrefined, False),
+            (
+                "greedy_no_back_translation",
+                "Without reranking or back-translation",
+                denoised,
+                False,
+            ),
         ]
     ]
 
 
-TABLES = {"sedae": sedae_variants, "wst": wst_variants, "edit": edit_variants}
+def all_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
+    tables = [sedae_variants(job, full, minutes), wst_variants(job, full, minutes)]
+    return [variant for table in [*tables, edit_variants(job, minutes)] for variant in table]
