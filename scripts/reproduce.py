@@ -15,6 +15,7 @@ from fairseq_styletx.cli.arguments import number
 from fairseq_styletx.cli.main import Parser, run_politely
 from fairseq_styletx.data.cleaning import TextCorpus
 from fairseq_styletx.data.source import Source
+from fairseq_styletx.data.styles import style_index
 from fairseq_styletx.data.text import DEFAULT_ENCODING
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.job import Job
@@ -47,6 +48,7 @@ def reproduce(args: Namespace) -> None:
     source = Source(data)
     job = Job(source, TextCorpus.read(source), args.seed, None, hardware=Hardware.find(1))
     directions = read_directions(data, job.corpus.styles, args.parallel)
+    drawn = [(style_index(job.corpus.styles, style), text) for style, text in args.draw]
     runs = [Run(variant, job, out) for variant in all_variants(job, args.full, args.minutes)]
     train_all(chosen(runs, args.only))
 
@@ -63,7 +65,7 @@ def reproduce(args: Namespace) -> None:
             if all(f"sedae/{name}" in ready for name in figure.VARIANTS)
         ]
         if "wst/full" in ready:
-            analyses.append(heat_maps.analyse(ready["wst/full"], directions["test"]))
+            analyses.append(heat_maps.analyse(ready["wst/full"], directions["test"], drawn))
         scored = [
             Scored(run, run.own_seconds(runs), score_run(run, judges, directions))
             for run in ready.values()
@@ -86,6 +88,14 @@ def main() -> int:
     add("--full", action="store_true", help="the papers' sizes and settings; meant for a GPU")
     add("--only", metavar="NAME", nargs="+", help="train only these, such as wst or edit/no_copy")
     add("--parallel", action="store_true", help="the styles' valid and test lines are aligned")
+    add(
+        "--draw",
+        metavar=("STYLE", "TEXT"),
+        nargs=2,
+        action="append",
+        default=[],
+        help="a sentence for the heat maps, and its style; repeatable (default: test sentences)",
+    )
     add("--seed", metavar="N", type=number(int, 0, 10**9), default=1, help="default: 1")
     return run_politely(reproduce, parser.parse_args())
 

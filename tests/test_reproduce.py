@@ -173,13 +173,21 @@ def test_two_processes_share_the_work_and_a_third_trains_nothing(demo_data, tmp_
     logs = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], logs
     assert "".join(logs).count("done in") == len(list(out.glob("stages/*/")))
-    tables, log = reproduce(*arguments, "--only", "sedae/full").communicate()
+    tables, log = reproduce(
+        *arguments, "--only", "sedae/full", "--draw", "negative", "A $5 $tale soup."
+    ).communicate()
     assert "done in" not in log
     assert tables.strip() == (out / "tables.md").read_text("utf-8").strip()
 
     results = json.loads((out / "results.json").read_bytes())
     entries = {f"{entry['table']}/{entry['variant']}": entry for entry in results["variants"]}
-    assert list(entries)[6:] == ["wst/full", "wst/no_component", "wst/no_stage_2", "edit/no_copy"]
+    assert list(entries)[6:] == [
+        "wst/full",
+        "wst/no_component",
+        "wst/no_stage_2",
+        "edit/no_copy",
+        "edit/greedy_no_copy",
+    ]
     assert list(results["figures"]) == ["sedae_figure_3", "sedae_figure_4", "wst_figure_3"]
     assert (out / "wst_figure_3.png").read_bytes().startswith(b"\x89PNG")
 

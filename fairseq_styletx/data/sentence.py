@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 # Longer sentences are left out of training and pass through rewriting unchanged.
 MAX_WORDS = 100
@@ -15,7 +16,7 @@ Stretch = tuple[int, int]
 
 
 def token_ids(words: Iterable[WordIds]) -> list[int]:
-    return [token for word in words for token in word]
+    return list(chain.from_iterable(words))
 
 
 def word_starts(words: Words) -> list[int]:
@@ -23,8 +24,7 @@ def word_starts(words: Words) -> list[int]:
     return list(accumulate(map(len, words), initial=0))[:-1]
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(NamedTuple):
     text: str
     start: int
     end: int

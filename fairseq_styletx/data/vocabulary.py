@@ -92,7 +92,8 @@ class Vocabulary(Dictionary):
     def group(self, tokens: Sequence[int]) -> Words:
         """Group token ids into words. A `<pad>` or `</s>` written in a corpus counts as unknown."""
         if not self.has_subwords:
-            return [self._words[token] if token < self.size else (token,) for token in tokens]
+            known, size = self._words, self.size
+            return [known[token] if token < size else (token,) for token in tokens]
         words: Words = []
         for token in tokens:
             if words and token < self.size and self._continues(words[-1][-1], token):
@@ -115,7 +116,7 @@ class Vocabulary(Dictionary):
         return [word if word[0] < self.size else (UNK,) for word in words]
 
     def spell(self, word: WordIds) -> str:
-        text = "".join(self[token] for token in word)
+        text = self[word[0]] if len(word) == 1 else "".join(self[token] for token in word)
         return text.replace(SPACE, "") if self.has_subwords else text
 
     def follows_space(self, word: WordIds) -> bool:

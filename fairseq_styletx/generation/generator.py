@@ -41,10 +41,10 @@ class Generator:
             for indices, source, style in self._batches(sources, styles, batch_size):
                 costs = None
                 if penalties:
-                    rows = [
-                        np.pad(penalties[i], (0, source.size(1) - len(sources[i]))) for i in indices
-                    ]
-                    costs = torch.from_numpy(np.array(rows, np.float32)).to(source.device)
+                    rows = np.zeros(source.shape, np.float32)
+                    for row, index in zip(rows, indices, strict=True):
+                        row[: len(sources[index])] = penalties[index]
+                    costs = torch.from_numpy(rows).to(source.device)
                 found = beam_search(self.model, source, style, search, costs)
                 for index, hypotheses in zip(indices, found, strict=True):
                     results[index] = [

@@ -228,7 +228,8 @@ class Pipeline:
     def _candidates(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """The beam's rewrites that keep what they must. Reranking may also choose the source."""
         sources, styles = [r.tokens for r in requests], [r.style for r in requests]
-        beams = self.generator.rewrite(sources, styles, list(map(self._penalties, requests)))
+        penalties = list(map(self._penalties, requests)) if self.steering else []
+        beams = self.generator.rewrite(sources, styles, penalties)
         candidates = []
         for request, source, beam in zip(requests, sources, beams, strict=True):
             outputs = dict.fromkeys(self.allowed(request, h.tokens) for h in beam)

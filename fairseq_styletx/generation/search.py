@@ -47,6 +47,7 @@ class Search(NamedTuple):
     merge_after: int = 0
 
 
+@torch.no_grad()
 def beam_search(
     model: Rewriter,
     source: Tensor,
@@ -68,8 +69,9 @@ def beam_search(
     prunes = device.type == "cpu" if prunes is None else prunes
     shortlist = Shortlist.for_sources(model.likely_tokens(search.shortlist_size), source)
     memory, state = model.encode(source, styles)
-    costs = torch.zeros(count, len(shortlist.ids), device=device)
+    costs = None
     if penalties is not None:
+        costs = torch.zeros(count, len(shortlist.ids), device=device)
         costs.scatter_reduce_(1, shortlist.columns(source), penalties, "amax")
     limits = ((source > EOS).sum(1) * LENGTH_RATIO + LENGTH_MARGIN).long()
     width = min(beam, len(shortlist.ids))
@@ -84,11 +86,19 @@ def beam_search(
     live, rows = (first_slots, slots // beam) if prunes else (slots, slots)
     state = tuple(part[live // beam] for part in state)
 
+    # Each live slot's copy of its sentence's tensors. Fresh memory at every step would be slower.
+    shared = [*memory, shortlist.bias]
+    buffers = [field.new_empty(len(slots), *field.shape[1:]) for field in shared]
+    owners = slots[:0]
+
     for step in range(int(source.size(1) * LENGTH_RATIO) + LENGTH_MARGIN + 1):
-        if step == 0 or prunes:
+        if step == 0 or (prunes and not owners.equal(live // beam)):
             owners = live // beam
-            seen = Memory(*(field.index_select(0, owners) for field in memory))
-            columns = Shortlist(shortlist.ids, shortlist.bias.index_select(0, owners))
+            *fields, bias = (
+                torch.index_select(field, 0, owners, out=buffer[: len(owners)])
+                for field, buffer in zip(shared, buffers, strict=True)
+            )
+            seen, columns = Memory(*fields), Shortlist(shortlist.ids, bias)
         decoded = model.decode(tokens[live, -1:], styles[owners], seen, state, columns)
         # The special tokens come first on any shortlist, so their columns are their ids.
         scores = decoded.log_probs[:, 0]
@@ -96,7 +106,7 @@ def beam_search(
         scores[:, UNK].masked_fill_(unknowns_left[live] == 0, -math.inf)
         if not prunes or step >= limits[owners].min():
             scores[:, UNK:].masked_fill_((limits[owners] <= step).unsqueeze(1), -math.inf)
-        steered = scores - costs.index_select(0, owners)
+        steered = scores if costs is None else scores - costs.index_select(0, owners)
         best, picks = steered.topk(width) if width > 1 else steered.max(1, keepdim=True)
 
         finished = _has_ended(tokens[:, -1:])

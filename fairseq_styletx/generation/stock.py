@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from fairseq_styletx.data.datasets import Batch, unpad_sentences
@@ -60,9 +61,11 @@ class StockGenerator:
         return [
             [
                 {
-                    "tokens": torch.tensor([*hypothesis.tokens, EOS]),
+                    "tokens": torch.from_numpy(np.array([*hypothesis.tokens, EOS])),
                     "score": score,
-                    "positional_scores": torch.tensor(hypothesis.log_probs),
+                    "positional_scores": torch.from_numpy(
+                        np.array(hypothesis.log_probs, np.float32)
+                    ),
                     "alignment": None,
                 }
                 for hypothesis, score in outcome.ranking[: self.rewriter.nbest]

@@ -7,6 +7,8 @@ from fairseq_styletx.data.vocabulary import UNK
 
 
 def hide_unknowns(source: Sequence[int], vocabulary_size: int) -> list[int]:
+    if max(source, default=0) < vocabulary_size:
+        return list(source)
     return [token if token < vocabulary_size else UNK for token in source]
 
 

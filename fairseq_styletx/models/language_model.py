@@ -119,7 +119,7 @@ class LanguageModel(StyleModel):
             ]
         )
         owners, before, tokens = prefixes.predictions
-        logits = (features.index_select(0, before) * self.embed_tokens(tokens)).sum(1)
+        logits = features.index_select(0, before).mul_(self.embed_tokens(tokens)).sum(1)
         logits, totals = logits + bias[tokens], totals[before]
         totals = torch.where(tokens < common, totals, totals.logaddexp(logits))
         return owners.bincount((logits - totals).double()).float()

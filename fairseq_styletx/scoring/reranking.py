@@ -131,12 +131,11 @@ class KeptContent:
 
     def _lost(self, attempt: Attempt) -> float:
         source, output, _, opposition = attempt
-        places = (e.src_pos for e in Levenshtein.editops(source, output) if e.tag != "insert")
-        return sum(
-            (1 - opposition[place]) * self.surprisal(source[place])
-            for place in places
-            if output.count(source[place]) < source.count(source[place])
-        )
+        lost = 0.0
+        for tag, place, _ in Levenshtein.editops(source, output).as_list():
+            if tag != "insert" and output.count(word := source[place]) < source.count(word):
+                lost += (1 - opposition[place]) * self.surprisal(word)
+        return lost
 
 
 @dataclass(frozen=True)

@@ -39,17 +39,17 @@ COMPARISONS = [
     ("The fluency loss helps", "wst/full", "wst/no_fluency", ["bleu", "g2"]),
     ("Fine-tuning the whole model helps", "wst/full", "wst/frozen", ["bleu", "g2"]),
     ("Stage 2 adds to our warm-up", "wst/full", "wst/no_stage_2", ["g2"]),
-    ("Relevance in the noise helps", "edit/full", "edit/random_spans", ["g2"]),
-    ("Copying helps", "edit/full", "edit/no_copy", ["g2"]),
-    ("Refinement helps", "edit/full", "edit/no_refinement", ["g2"]),
-    ("Back-translation helps", "edit/full", "edit/no_back_translation", ["g2"]),
     ("Reranking helps", "edit/full", "edit/no_reranking", ["g2"]),
-    ("Refinement helps greedy rewrites", "edit/no_reranking", "edit/greedy_no_refinement", ["g2"]),
-    (
-        "Back-translation helps greedy rewrites",
-        "edit/no_reranking",
-        "edit/greedy_no_back_translation",
-        ["g2"],
+    *(
+        (f"{text} {when}", f"edit/{full}", f"edit/{prefix}{name}", ["g2"])
+        for when, full, prefix in [("reranked", "full", ""), ("greedy", "no_reranking", "greedy_")]
+        for text, name in [
+            ("Relevance in the noise helps,", "random_spans"),
+            ("Copying helps,", "no_copy"),
+            ("Refinement helps,", "no_refinement"),
+            ("Back-translation helps,", "no_back_translation"),
+            ("Relevance and back-translation together help,", "random_spans_only"),
+        ]
     ),
 ]
 

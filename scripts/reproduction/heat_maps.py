@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from fairseq_styletx.api import load_task, load_tokenizer
 from fairseq_styletx.data.sentence import Words, token_ids, word_starts
+from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.relevance import squash, word_relevance
@@ -33,12 +34,12 @@ class Example(NamedTuple):
     output: Line
 
 
-def _examples(run: Run, direction: Direction) -> list[Example]:
+def _examples(run: Run, texts: list[str], source_style: str, target_style: str) -> list[Example]:
     task = load_task(run.folder)
     vocabulary, generator = task.corpus.vocabulary, Generator(task.model)
     tokenizer = load_tokenizer(run.folder, vocabulary)
-    own, target = map(task.corpus.styles.index, (direction.source_style, direction.target_style))
-    sources = [s.word_ids for s in vocabulary.parse(direction.sources, tokenizer) if s.words]
+    own, target = map(task.corpus.styles.index, (source_style, target_style))
+    sources = [s.word_ids for s in vocabulary.parse(texts, tokenizer) if s.words]
     tokens, targets = list(map(token_ids, sources)), [target] * len(sources)
     outputs = [best.tokens for best, *_ in generator.rewrite(tokens, targets)]
 
@@ -80,14 +81,21 @@ def _draw(examples: list[Example]) -> Figure:
     return figure
 
 
-def analyse(run: Run, directions: list[Direction]) -> Analysis:
-    by_direction = [_examples(run, direction) for direction in directions]
+def analyse(run: Run, directions: list[Direction], drawn: list[tuple[int, str]]) -> Analysis:
+    """`drawn` has sentences, each after its style, to show in place of the first test ones."""
+    by_direction = [_examples(run, d.sources, d.source_style, d.target_style) for d in directions]
     means = []
     for source, output in (example for found in by_direction for example in found):
         old = dict(source)
         new, kept = ([v for word, v in output if (word in old) == side] for side in (False, True))
         means += [(fmean(new), fmean(kept))] if new and kept else []
-    figure = _draw([example for found in by_direction for example in found[:SHOWN_PER_DIRECTION]])
+    styles = run.job.corpus.styles
+    shown = [
+        example
+        for own, text in drawn
+        for example in _examples(run, [text], styles[own], styles[other_style(own, len(styles), 0)])
+    ]
+    figure = _draw(shown or [e for found in by_direction for e in found[:SHOWN_PER_DIRECTION]])
     if not means:
         return Analysis("wst_figure_3", {"edited_sentences": 0}, figure)
     of_new, of_kept = (mean_score(side) for side in zip(*means, strict=True))

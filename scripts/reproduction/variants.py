@@ -161,27 +161,29 @@ def edit_variants(job: Job, minutes: float | None) -> list[Variant]:
     def throughout(flag: str) -> list[Stage]:
         return with_flags(stages, denoising=flag, back_translation=flag)
 
+    def denoised(stages: list[Stage]) -> list[Stage]:
+        """Its model searches and reranks as the recipe's last stage would."""
+        *helpers, denoising, last = stages
+        return [*helpers, replace(denoising, transfer_options=last.transfer_options)]
+
+    unguided = throughout("--random-spans")
     unrefined = with_flags(stages, back_translation="--no-refinement")
-    # Its model is to search and rerank as the recipe's last stage would.
-    *helpers, denoising = up_to(stages, "denoising")
-    denoised = [*helpers, replace(denoising, transfer_options=stages[-1].transfer_options)]
+    trained = [
+        ("random_spans", "Without relevance in the noise", unguided),
+        ("no_copy", "Without copying", throughout("--no-copy")),
+        ("no_refinement", "Without refinement", unrefined),
+        ("no_back_translation", "Without back-translation", denoised(stages)),
+        ("random_spans_only", "Without relevance or back-translation", denoised(unguided)),
+    ]
+    # Reranking makes up for much, so each model is also scored without it.
     return [
-        Variant("edit", *row)
-        for row in [
-            ("full", "Default recipe", stages, True),
-            ("random_spans", "Without relevance in the noise", throughout("--random-spans"), True),
-            ("no_copy", "Without copying", throughout("--no-copy"), True),
-            ("no_refinement", "Without refinement", unrefined, True),
-            ("no_back_translation", "Without back-translation", denoised, True),
-            ("no_reranking", "Without reranking", stages, False),
-            ("greedy_no_refinement", "Without reranking or refinement", unrefined, False),
-            (
-                "greedy_no_back_translation",
-                "Without reranking or back-translation",
-                denoised,
-                False,
-            ),
-        ]
+        Variant("edit", "full", "Default recipe", stages, rerank=True),
+        *(Variant("edit", *row, rerank=True) for row in trained),
+        Variant("edit", "no_reranking", "Without reranking", stages),
+        *(
+            Variant("edit", f"greedy_{name}", f"{title}, greedy", own)
+            for name, title, own in trained
+        ),
     ]
 
 
