@@ -16,7 +16,8 @@ from fairseq_styletx.tasks.edit_back_translation import EditBackTranslationTask
 
 WATCHED: dict[str, list[tuple[type, str]]] = {
     "round": [(EditBackTranslationTask, "make_pairs")],
-    "reranking": [(Pipeline, "rescore"), (EditBackTranslationTask, "most_fluent")],
+    "reranking": [(Pipeline, "rescore")],
+    "forward_choice": [(EditBackTranslationTask, "most_fluent")],
     "pool": [(Pool, "refine"), (Pool, "save_round")],
     "loss": [(RelevanceReconstructionCriterion, "forward")],
 }
@@ -44,9 +45,9 @@ def main() -> None:
     start, end = calls["round"][-1][0], calls["loss"][-1][1]
     shares = {
         f"{part}_share_of_round": sum(b - a for a, b, _ in calls[part] if a > start) / (end - start)
-        for part in ("pool", "reranking")
+        for part in ("reranking", "pool", "forward_choice")
     }
-    shares["scoring_share_of_round"] = sum(shares.values())
+    
     batches: list[Any] = [arguments for _, _, arguments in calls["loss"][-10:]]
     with FlopCounterMode(display=False) as counter:
         for criterion, model, sample in batches:

@@ -132,8 +132,9 @@ class KeptContent:
     def _lost(self, attempt: Attempt) -> float:
         source, output, _, opposition = attempt
         lost = 0.0
-        for tag, place, _ in Levenshtein.editops(source, output).as_list():
-            if tag != "insert" and output.count(word := source[place]) < source.count(word):
+        for edit in Levenshtein.editops(source, output):
+            place = edit.src_pos
+            if edit.tag != "insert" and output.count(word := source[place]) < source.count(word):
                 lost += (1 - opposition[place]) * self.surprisal(word)
         return lost
 
