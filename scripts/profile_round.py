@@ -47,7 +47,7 @@ def main() -> None:
         f"{part}_share_of_round": sum(b - a for a, b, _ in calls[part] if a > start) / (end - start)
         for part in ("reranking", "pool", "forward_choice")
     }
-    
+
     batches: list[Any] = [arguments for _, _, arguments in calls["loss"][-10:]]
     with FlopCounterMode(display=False) as counter:
         for criterion, model, sample in batches:
