@@ -1,5 +1,6 @@
 """Runs that are killed, interrupted, starved of disk or spread over processes."""
 
+import functools
 import os
 import re
 import shutil
@@ -36,7 +37,11 @@ def data(tmp_path_factory, demo_data):
 @contextmanager
 def training(data, folder, *flags):
     command = [STYLETX, "train", data, "--out", folder, *flags]
-    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as process:
+    # Tests started in a shell's background ignore Ctrl-C, and would pass that on.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, start_new_session=True, stderr=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         try:
             yield process
         finally:
