@@ -34,6 +34,31 @@ def trained(tmp_path_factory, bin_folder, stage_2_flags):
     return folder / "checkpoint_best.pt"
 
 
+@pytest.fixture(scope="module")
+def warmed_up(tmp_path_factory, bin_folder, stage_2_flags):
+    """As in the recipe. Without the warm-up, how many words end up neutral is a matter of luck."""
+    folder = tmp_path_factory.mktemp("warmed_up")
+    warm_up = """
+        --task edit_denoising --criterion relevance_reconstruction --restoration-weight 30
+        --single-words --span-drop 0 --span-threshold 0.4 --lr 3e-3 --new-lr-factor 2 --max-epoch 2
+    """
+    train(bin_folder, folder / "first", f"{stage_2_flags} {warm_up}")
+    start = f"--finetune-from-model {folder}/first/checkpoint_last.pt"
+    flags = f"{stage_2_flags} {OURS} {start} --lr 3e-4 --new-lr-factor 5 --max-epoch 1"
+    train(bin_folder, folder, flags)
+    return folder / "checkpoint_best.pt"
+
+
+def test_stage_2_by_itself_transfers_most_sentences(trained, bin_folder):
+    shares = []
+    for target in STYLE_WORDS:
+        output = run(
+            stock_command("generate", bin_folder, trained, f"--target-style {target}")
+        ).stdout
+        shares.append(share_transferred(printed(output, "S"), printed(output, "D"), target))
+    assert sum(shares) / 2 >= 0.6
+
+
 def test_each_loss_is_logged_by_name(trained):
     last = logged(trained.with_name("log").read_text(), "train")[-1]
     names = ["style", "consistency", "content", "fluency", "anchor"]
@@ -41,9 +66,9 @@ def test_each_loss_is_logged_by_name(trained):
 
 
 @pytest.mark.parametrize("target", ["negative", "positive"])
-def test_generate_transfers_and_finds_the_style_words(trained, bin_folder, target):
+def test_generate_transfers_and_finds_the_style_words(warmed_up, bin_folder, target):
     flags = f"--target-style {target} --print-relevance"
-    output = run(stock_command("generate", bin_folder, trained, flags)).stdout
+    output = run(stock_command("generate", bin_folder, warmed_up, flags)).stdout
     assert share_transferred(printed(output, "S"), printed(output, "D"), target) >= 0.8
     peaks = [
         max(zip(map(float, relevance.split()), sentence.split(), strict=True))[1]
