@@ -129,7 +129,7 @@ class TextCorpus:
             + ("SentencePiece subwords" if self.uses_subwords else "the text's own words"),
         ]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256(bytes([self.uses_subwords]))
         for style in self.styles:

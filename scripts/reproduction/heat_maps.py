@@ -1,6 +1,7 @@
 """Measured relevance of inputs beside predicted relevance of outputs (Zhou et al., Figure 3)."""
 
 import re
+from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
@@ -12,10 +13,12 @@ from matplotlib.figure import Figure
 from fairseq_styletx.api import load_task, load_tokenizer
 from fairseq_styletx.data.sentence import Words, token_ids, word_starts
 from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.data.tokenizer import Tokenizer
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.relevance import squash, word_relevance
 from fairseq_styletx.tasks.relevance import RelevanceConfig
+from fairseq_styletx.tasks.transfer import StyleTransferTask
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
 from reproduction.judging import mean_score
@@ -34,19 +37,21 @@ class Example(NamedTuple):
     output: Line
 
 
-def _examples(run: Run, texts: list[str], source_style: str, target_style: str) -> list[Example]:
-    task = load_task(run.folder)
+def _examples(
+    task: StyleTransferTask,
+    tokenizer: Tokenizer,
+    scale: float,
+    texts: list[str],
+    own: int,
+    target: int,
+) -> list[Example]:
     vocabulary, generator = task.corpus.vocabulary, Generator(task.model)
-    tokenizer = load_tokenizer(run.folder, vocabulary)
-    own, target = map(task.corpus.styles.index, (source_style, target_style))
     sources = [s.word_ids for s in vocabulary.parse(texts, tokenizer) if s.words]
     tokens, targets = list(map(token_ids, sources)), [target] * len(sources)
     outputs = [best.tokens for best, *_ in generator.rewrite(tokens, targets)]
 
     known = list(map(vocabulary.hide_unknowns, sources))
     measured = word_relevance(task.classifier, known, [own] * len(sources))
-    log = (run.stage_folders["transfer"] / LOG).read_text("utf-8")
-    scale = float(re.findall(r"relevance scale: (\S+)", log)[-1])
 
     def line(words: Words, values: list[float]) -> Line:
         return list(zip(map(vocabulary.spell, words), values, strict=True))
@@ -83,17 +88,22 @@ def _draw(examples: list[Example]) -> Figure:
 
 def analyse(run: Run, directions: list[Direction], drawn: list[tuple[int, str]]) -> Analysis:
     """`drawn` has sentences, each after its style, to show in place of the first test ones."""
-    by_direction = [_examples(run, d.sources, d.source_style, d.target_style) for d in directions]
+    task, log = load_task(run.folder), (run.stage_folders["transfer"] / LOG).read_text("utf-8")
+    scale, styles = float(re.findall(r"relevance scale: (\S+)", log)[-1]), task.corpus.styles
+    examples = partial(_examples, task, load_tokenizer(run.folder, task.corpus.vocabulary), scale)
+    by_direction = [
+        examples(d.sources, styles.index(d.source_style), styles.index(d.target_style))
+        for d in directions
+    ]
     means = []
     for source, output in (example for found in by_direction for example in found):
         old = dict(source)
         new, kept = ([v for word, v in output if (word in old) == side] for side in (False, True))
         means += [(fmean(new), fmean(kept))] if new and kept else []
-    styles = run.job.corpus.styles
     shown = [
         example
         for own, text in drawn
-        for example in _examples(run, [text], styles[own], styles[other_style(own, len(styles), 0)])
+        for example in examples([text], own, other_style(own, len(styles), 0))
     ]
     figure = _draw(shown or [e for found in by_direction for e in found[:SHOWN_PER_DIRECTION]])
     if not means:
