@@ -6,12 +6,12 @@ which register every component.
 
 from typing import TYPE_CHECKING
 
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import DamagedModelError, InputError
 
 if TYPE_CHECKING:
     from fairseq_styletx.api import StyleTransfer
 
-__all__ = ["InputError", "StyleTransfer"]
+__all__ = ["DamagedModelError", "InputError", "StyleTransfer"]
 __version__ = "0.1.0"
 
 

@@ -1,67 +1,20 @@
 """Loading a run folder, and rewriting and explaining strings with it."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
-import torch
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from fairseq_styletx.data.segmentation import sentence_spans
-from fairseq_styletx.data.styles import style_index
-from fairseq_styletx.data.subwords import Subwords
-from fairseq_styletx.data.text import MAX_LINE_LENGTH
-from fairseq_styletx.data.tokenizer import DictionaryCutter, Tokenizer, cut_typed
-from fairseq_styletx.data.vocabulary import Vocabulary
+from fairseq_styletx.backends.small.loading import load_small
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.generation.explainer import Explainer
-from fairseq_styletx.generation.explanation import ExplainedSentence, Explanation
-from fairseq_styletx.generation.results import Result, Results
-from fairseq_styletx.generation.texts import TextRewriter
-from fairseq_styletx.models.base import load_frozen
-from fairseq_styletx.models.rewriter import Rewriter
-from fairseq_styletx.recipes.manifest import FILE_NAME, Manifest
-from fairseq_styletx.recipes.stage import BIN, CLASSIFIER, LANGUAGE_MODEL
-from fairseq_styletx.scoring.reranking import DEFAULT_STRENGTH
-from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
+from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST, Backend, Wishes
+from fairseq_styletx.rewriting.explanation import ExplainedSentence, Explanation
+from fairseq_styletx.rewriting.results import Result, Results
+from fairseq_styletx.text.lines import MAX_LINE_LENGTH
+from fairseq_styletx.text.segmentation import sentence_spans
+from fairseq_styletx.text.styles import style_index
 
 BUNDLED_MODEL = Path(__file__).with_name("bundled")
-RERANK_BEAM = 16
-MAX_NBEST = 100
-
-
-def load_task(run: Path, teacher: bool = False) -> StyleTransferTask:
-    """The fairseq task of a finished run, with its model loaded."""
-    manifest = Manifest.load(run)
-    if manifest.unfinished:
-        raise InputError(
-            f"{run} has not finished its {manifest.unfinished[0]} stage; "
-            "run the same styletx train command again to resume"
-        )
-    if teacher and not manifest.teacher:
-        raise InputError(f"{run} has no teacher; train it with --teacher, or rewrite without")
-    try:
-        options = manifest.transfer_options | (manifest.teacher_options if teacher else {})
-        config = OmegaConf.structured(StyleTransferConfig(**options))
-    except (TypeError, OmegaConfBaseException):
-        raise InputError(f"{run / FILE_NAME} is damaged; restore it or train again") from None
-    config.data = str(run / BIN)
-    config.classifier, config.language_model = str(run / CLASSIFIER), str(run / LANGUAGE_MODEL)
-    config.teacher = str(run / str(manifest.teacher)) if teacher else ""
-
-    task = StyleTransferTask(config)
-    model = load_frozen(run / manifest.checkpoint, Rewriter, task)
-    task.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
-    task.model.precision = config.precision
-    return task
-
-
-def load_tokenizer(run: Path, vocabulary: Vocabulary) -> Tokenizer:
-    subwords = Manifest.load(run).subwords
-    cutter = Subwords(run / subwords).cut if subwords else DictionaryCutter(vocabulary.indices)
-    return partial(cut_typed, cutter)
+SMALL = "small"
 
 
 def _checked(text: object, what: str) -> str:
@@ -73,10 +26,10 @@ def _checked(text: object, what: str) -> str:
 
 
 class StyleTransfer:
-    """A trained model. It serves one thread at a time."""
+    """A trained model. Several threads may use it at once."""
 
-    def __init__(self, task: StyleTransferTask, tokenizer: Tokenizer) -> None:
-        self._task, self._tokenizer = task, tokenizer
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
 
     @classmethod
     def load(cls, run: str | Path | None = None, *, teacher: bool = False) -> "StyleTransfer":
@@ -84,13 +37,15 @@ class StyleTransfer:
 
         With `teacher`, the run's pretrained teacher takes part in every rewrite.
         """
-        folder = BUNDLED_MODEL if run is None else Path(run).expanduser()
-        task = load_task(folder, teacher)
-        return cls(task, load_tokenizer(folder, task.corpus.vocabulary))
+        folder = BUNDLED_MODEL if run in (None, SMALL) else Path(run).expanduser()
+        return cls(load_small(folder, teacher))
 
     @property
     def styles(self) -> list[str]:
-        return list(self._task.corpus.styles)
+        return list(self._backend.styles)
+
+    def _style(self, name: str) -> str:
+        return self.styles[style_index(self.styles, name)]
 
     def __repr__(self) -> str:
         return f"StyleTransfer(styles={self.styles})"
@@ -145,18 +100,10 @@ class StyleTransfer:
             raise InputError(f"nbest is {nbest}; give a number from 1 to {MAX_NBEST}")
         texts = [text] if isinstance(text, str) else text
         checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]
-        beam = max(nbest, RERANK_BEAM if rerank else 1)
         phrases = [keep] if isinstance(keep, str) else list(keep)
-        rewriter = TextRewriter(
-            self._task.pipeline(beam, strength, rerank, phrases, nbest),
-            self.styles,
-            style_index(self.styles, to),
-            None if source is None else style_index(self.styles, source),
-            nbest,
-            relevance,
-            self._task.cfg.least_opposition,
-        )
-        results = Results(rewriter.rewrite(checked, self._tokenizer))
+        own_style = None if source is None else self._style(source)
+        wishes = Wishes(own_style, strength, phrases, nbest, rerank, relevance)
+        results = Results(self._backend.pipeline(wishes).rewrite(checked, self._style(to)))
         return results[0] if isinstance(text, str) else results
 
     def explain(
@@ -166,17 +113,15 @@ class StyleTransfer:
 
         `source` and the other options are those of `transfer`.
         """
-        task, styles = self._task, self.styles
-        explain = Explainer(task.classifier, task.corpus.vocabulary, self._tokenizer, styles)
-        own_style = None if source is None else style_index(styles, source)
-        wanted = None if to is None else [styles[style_index(styles, to)]]
+        explain = self._backend.explain
+        own_style = None if source is None else self._style(source)
+        wanted = None if to is None else [self._style(to)]
         sentences = []
         for start, end in sentence_spans(_checked(text, "the text")):
             line = explain(text[start:end], own_style)
             rewrites = [
-                explain(self.transfer(line.text, style, source=line.style, **options).text, number)
-                for number, style in enumerate(styles)
-                if (style in wanted if wanted else style != line.style)
+                explain(self.transfer(line.text, style, source=line.style, **options).text, style)
+                for style in wanted or [s for s in self.styles if s != line.style]
             ]
             sentences.append(ExplainedSentence(line, rewrites))
         return Explanation(sentences)

@@ -1,10 +1,14 @@
-"""The one exception that blames the input rather than the program."""
+"""The exceptions that blame the input rather than the program."""
 
 import errno
 
 
 class InputError(Exception):
     """A mistake the user can mend. The message is one line: what is wrong, where, and the fix."""
+
+
+class DamagedModelError(InputError):
+    """A model's files are there, but cannot be read as a model."""
 
 
 def explain(error: InputError | OSError) -> str:

@@ -9,8 +9,8 @@ import torch
 from fairseq_styletx.api import StyleTransfer
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import read_checkpoint
-from fairseq_styletx.recipes.manifest import Manifest
-from fairseq_styletx.recipes.stage import BIN, CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.runs.layout import BIN, CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.runs.manifest import Manifest
 
 
 def _shrink(source: Path, target: Path) -> None:

@@ -10,15 +10,15 @@ from sacrebleu import corpus_bleu
 from sklearn.pipeline import Pipeline
 
 from fairseq_styletx.api import StyleTransfer
-from fairseq_styletx.data.cleaning import TextCorpus, sample
-from fairseq_styletx.data.segmentation import rough_words
+from fairseq_styletx.corpus.cleaning import TextCorpus, sample
 from fairseq_styletx.evaluation.judges import style_judge
 from fairseq_styletx.files import replacing
-from fairseq_styletx.generation.results import Result
 from fairseq_styletx.pages import render
-from fairseq_styletx.recipes.curves import read_curves
-from fairseq_styletx.recipes.manifest import Manifest
+from fairseq_styletx.rewriting.results import Result
+from fairseq_styletx.runs.curves import read_curves
+from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.scoring.lexicon import style_lexicon
+from fairseq_styletx.text.segmentation import rough_words
 
 FILE_NAME = "report.html"
 # Each of these is shared among the styles or the directions.

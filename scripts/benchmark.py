@@ -20,15 +20,16 @@ from subprocess import PIPE
 import torch
 from tabulate import tabulate
 
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.manifest import Manifest
-from fairseq_styletx.recipes.process import Record
-from fairseq_styletx.recipes.stage import CLASSIFIER, LANGUAGE_MODEL, USER_DIR
+from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.weights import as_flags
+from fairseq_styletx.runner.process import Record
+from fairseq_styletx.runs.layout import CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.text.lines import read_lines, write_lines
 
 BASELINE = """
     --arch lstm --encoder-embed-dim 128 --decoder-embed-dim 128 --decoder-out-embed-dim 128

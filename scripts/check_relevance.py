@@ -11,11 +11,11 @@ from random import Random
 import numpy as np
 
 from fairseq_styletx.api import load_task
-from fairseq_styletx.data.folder import style_files
+from fairseq_styletx.corpus.folder import style_files
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.data.styles import style_index
-from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.scoring.relevance import word_relevance
+from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.text.styles import style_index
 
 
 def main() -> None:

@@ -16,12 +16,12 @@ from random import Random
 
 from tabulate import tabulate
 
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.text import write_lines
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.process import Record
+from fairseq_styletx.runner.process import Record
+from fairseq_styletx.text.lines import write_lines
 
 SHORT = "--max-update 100 --round-size 2000 --max-epoch 2"
 

@@ -13,13 +13,13 @@ from filelock import FileLock
 
 from fairseq_styletx.cli.arguments import number
 from fairseq_styletx.cli.main import Parser, run_politely
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.styles import style_index
-from fairseq_styletx.data.text import DEFAULT_ENCODING
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
+from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.text.styles import style_index
 from reproduction.training import Run, train_all
 from reproduction.variants import all_variants
 

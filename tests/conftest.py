@@ -7,8 +7,8 @@ import pytest
 import torch
 from hypothesis import settings
 
-from fairseq_styletx.data.demo import write_demo_corpus
-from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.corpus.demo import write_demo_corpus
+from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import binarize, tiny_corpus, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)

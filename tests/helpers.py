@@ -4,10 +4,10 @@ import json
 import re
 import shlex
 
+from fairseq_styletx.corpus.demo import OPINIONS
 from fairseq_styletx.data.corpus import Corpus
-from fairseq_styletx.data.demo import OPINIONS
-from fairseq_styletx.data.text import read_lines, write_lines
 from fairseq_styletx.recipes.stage import USER_DIR
+from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.forking import run_forked
 
 STYLE_WORDS = {style: set(" ".join(slots.values()).split()) for style, slots in OPINIONS.items()}

@@ -3,9 +3,9 @@ from random import Random
 
 import pytest
 
-from fairseq_styletx.data.counterpart_noise import CounterpartNoise
-from fairseq_styletx.data.text import read_lines
+from fairseq_styletx.noise.counterparts import CounterpartNoise
 from fairseq_styletx.scoring.counterparts import are_dialects, find_counterparts, surplus
+from fairseq_styletx.text.lines import read_lines
 
 SLANG = {"the": "teh", "was": "wuz", "my": "mah", "and": "plus", "would": "wud"}
 

@@ -6,13 +6,13 @@ from torch.overrides import TorchFunctionMode
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
-from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.search import GPU_CHECK_STEPS, Search, beam_search
 from fairseq_styletx.generation.soft import generate_soft
 from fairseq_styletx.models.base import autocast
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.scoring.relevance import word_relevance
+from fairseq_styletx.text.lines import read_lines
 from tests.helpers import run, share_transferred
 from tests.tiny_models import REWRITERS, tiny_classifier, tiny_language_model, tiny_wst
 

@@ -6,8 +6,8 @@ import pytest
 import sacrebleu
 
 from fairseq_styletx.cli.main import main
-from fairseq_styletx.data.text import read_lines, write_lines
 from fairseq_styletx.evaluation.judges import END, TrigramModel
+from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import STYLE_WORDS, refusal, run
 
 DIRECTIONS = {"negative-positive": ("tasty", "fresh"), "positive-negative": ("bland", "stale")}

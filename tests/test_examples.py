@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.text.lines import read_lines, write_lines
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

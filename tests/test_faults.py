@@ -16,10 +16,10 @@ import torch
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.data.corpus import Corpus
-from fairseq_styletx.data.pool import Pool
-from fairseq_styletx.data.text import read_lines, write_lines
 from fairseq_styletx.models.base import read_checkpoint
-from fairseq_styletx.recipes.manifest import Manifest
+from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.runs.pool import Pool
+from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import logged, refusal, run, train_command
 
 STYLETX = str(Path(sys.executable).with_name("styletx"))

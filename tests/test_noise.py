@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.noise import (
+from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.noise.words import (
     DropWords,
     ReplaceWords,
     ShuffleWords,
     StyleNoise,
     hide_rarest_word,
 )
-from fairseq_styletx.data.styles import other_style
-from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.text.styles import other_style
 
 A, B, C, D = (4,), (5, 6), (7,), (8,)
 LEXICON = [[(90,)], [(91,), (92,)]]

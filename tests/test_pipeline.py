@@ -7,19 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
+from fairseq_styletx.generation.texts import TextRewriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_styletx.backends.small.constraints import find_facts, undo_edits
 from fairseq_styletx.data.sentence import MAX_WORDS, token_ids
-from fairseq_styletx.generation.constraints import find_facts, undo_edits
-from fairseq_styletx.generation.pipeline import Pipeline
-from fairseq_styletx.generation.results import Result
 from fairseq_styletx.generation.search import Hypothesis
-from fairseq_styletx.generation.texts import TextRewriter
 from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
+from fairseq_styletx.rewriting.pipeline import Pipeline
+from fairseq_styletx.rewriting.results import Result
 from fairseq_styletx.scoring.candidates import Attempt
 from fairseq_styletx.scoring.opposition import Opposition
-from fairseq_styletx.scoring.reranking import (
+from fairseq_styletx.scoring.terms import (
     KeptContent,
     LeftoverClauses,
     Leftovers,

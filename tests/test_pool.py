@@ -2,8 +2,8 @@ import sqlite3
 
 import pytest
 
-from fairseq_styletx.data.pool import Candidate, Pool
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.runs.pool import Candidate, Pool
 
 FIRST = [Candidate(0, 1, [4, 5], 0.5), Candidate(1, 1, [6], 0.25)]
 SECOND = [Candidate(0, 1, [7], 0.5), Candidate(1, 1, [8, 9], 0.75), Candidate(1, 2, [4], -1.0)]

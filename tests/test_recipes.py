@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.source import Source
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.manifest import Manifest
-from fairseq_styletx.recipes.runner import _resume
 from fairseq_styletx.recipes.stage import Schedule, Stage
-from fairseq_styletx.recipes.time_limit import UNTIMED_SECONDS, seconds_allowed
+from fairseq_styletx.runner.time_limit import UNTIMED_SECONDS, seconds_allowed
+from fairseq_styletx.runner.training import _resume
+from fairseq_styletx.runs.manifest import Manifest
 
 
 def job(sizes, minutes=None):

@@ -13,16 +13,16 @@ from fairseq import options
 from omegaconf import OmegaConf
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.pool import Pool
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.wst import wst_recipe
+from fairseq_styletx.runs.pool import Pool
 from fairseq_styletx.tasks.edit_denoising import EditDenoisingConfig, EditDenoisingTask
+from fairseq_styletx.text.lines import read_lines, write_lines
 from reproduction.claims import COMPARISONS, REPORTED, Claim, compare
 from reproduction.judging import mean_score
 from reproduction.training import Run

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
+from fairseq_styletx.data.unknowns import restore_unknowns
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.search import Search, beam_search
-from fairseq_styletx.generation.unknowns import restore_unknowns
 from tests.helpers import tiny_corpus
 from tests.tiny_models import REWRITERS, tiny_sedae
 

@@ -5,12 +5,12 @@ from random import Random
 
 import pytest
 
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.tables import open_table
-from fairseq_styletx.data.text import read_lines, write_lines
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
+from fairseq_styletx.corpus.tables import open_table
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.diagnosis import diagnose
+from fairseq_styletx.text.lines import read_lines, write_lines
 
 EXPECTED = {"bad": ['Cold, "raw" café'], "very_good": ["Fine"]}
 

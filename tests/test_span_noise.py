@@ -3,7 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from fairseq_styletx.data.span_noise import SpanNoise, SpanNoiseConfig, marked_spans
+from fairseq_styletx.noise.spans import SpanNoise, SpanNoiseConfig, marked_spans
 
 
 def sentence(text):

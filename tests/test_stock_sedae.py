@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from fairseq_styletx.data.pool import Pool
-from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.models.base import read_checkpoint
+from fairseq_styletx.runs.pool import Pool
+from fairseq_styletx.text.lines import read_lines
 from tests.helpers import (
     logged,
     printed,

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from fairseq_styletx.data.text import read_lines
 from fairseq_styletx.models.base import read_checkpoint
+from fairseq_styletx.text.lines import read_lines
 from tests.helpers import STYLE_WORDS, logged, printed, run, share_transferred, stock_command, train
 
 MODEL = "--arch wst_small --embed-dim 48 --hidden-dim 64 --lexical-shortcut --attentive-style"

@@ -11,10 +11,10 @@ import pytest
 import torch
 
 from fairseq_styletx.api import RERANK_BEAM, StyleTransfer
-from fairseq_styletx.data.text import read_lines, write_lines
-from fairseq_styletx.recipes.manifest import Manifest
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.weights import as_flags
+from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import printed, refusal, run, share_transferred
 
 STYLETX = str(Path(sys.executable).with_name("styletx"))

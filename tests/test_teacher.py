@@ -9,14 +9,14 @@ import torch
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.api import load_task
+from fairseq_styletx.backends.small.teaching import doubtful_places, single_edits
 from fairseq_styletx.data.datasets import pad_sentences
-from fairseq_styletx.data.pool import Pool
-from fairseq_styletx.data.text import read_lines, write_lines
-from fairseq_styletx.generation.pipeline import Request
-from fairseq_styletx.generation.teaching import doubtful_places, single_edits
-from fairseq_styletx.models import pretrained
+from fairseq_styletx.models import hugging_face
 from fairseq_styletx.models.teacher import Teacher, TeacherConfig
-from fairseq_styletx.recipes.manifest import Manifest
+from fairseq_styletx.rewriting.pipeline import Request
+from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.runs.pool import Pool
+from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import refusal, run, tiny_corpus
 
 transformers = pytest.importorskip("transformers")
@@ -44,9 +44,9 @@ def network(tmp_path_factory):
 def test_a_tree_of_sentences_reads_as_each_does_alone(network, tmp_path):
     corpus = tiny_corpus(tmp_path, ["so", "was", "n't", ".", "rare"], "xy")
     teacher = Teacher(
-        TeacherConfig(architecture=pretrained.architecture(network), hidden_dim=4), corpus
+        TeacherConfig(architecture=hugging_face.architecture(network), hidden_dim=4), corpus
     )
-    model, tokenizer = pretrained.download(network)
+    model, tokenizer = hugging_face.download(network)
     teacher.adopt(model, tokenizer, corpus.vocabulary)
     states = teacher.read(pad_sentences([[4, 5, 6, 7], [4, 5, 7], [3]]))
     for row, place, text in [(0, 3, " so wasn't"), (1, 3, " so was."), (1, 0, ""), (2, 1, " rare")]:

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_styletx.data import text as text_module
-from fairseq_styletx.data.segmentation import is_tokenised, sentence_spans
-from fairseq_styletx.data.text import MAX_LINE_LENGTH, line_batches, without_ending
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.text.lines import MAX_LINE_LENGTH, line_batches, without_ending
+from fairseq_styletx.text.segmentation import is_tokenised, sentence_spans
 
 
 def decode(data, encoding="utf-8"):

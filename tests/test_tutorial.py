@@ -17,11 +17,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.edits import Edit, apply_edits
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.text import write_lines
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.run_report import write_report
+from fairseq_styletx.text.edits import Edit, apply_edits
+from fairseq_styletx.text.lines import write_lines
 from tests.helpers import STYLE_WORDS, printed, refusal, run, stock_command
 
 TUTORIAL = Path(__file__).parents[1] / "docs/tutorial.md"

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_styletx.data import subwords
-from fairseq_styletx.data.edits import Edit, apply_edits
-from fairseq_styletx.data.splicing import Splicer
+from fairseq_styletx.backends.small.constraints import find_phrases
+from fairseq_styletx.backends.small.splicing import Splicer
+from fairseq_styletx.corpus import subwords
 from fairseq_styletx.data.tokenizer import DictionaryCutter, cut_typed
 from fairseq_styletx.data.vocabulary import UNK
-from fairseq_styletx.generation.constraints import find_phrases
+from fairseq_styletx.text.edits import Edit, apply_edits
 from tests.helpers import tiny_corpus
 
 WORDS = """

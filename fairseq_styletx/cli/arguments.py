@@ -6,8 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.text import DEFAULT_ENCODING
+from fairseq_styletx.corpus.source import Source
+from fairseq_styletx.text.lines import DEFAULT_ENCODING
 
 
 def number(
@@ -86,7 +86,6 @@ def add_rewriting(parser: ArgumentParser) -> None:
     add(
         "--model",
         metavar="RUN",
-        type=Path,
         help="a trained run (default: English reviews' sentiment)",
     )
     add("--teacher", action="store_true", help="use the run's teacher too: better, but far slower")

@@ -8,17 +8,17 @@ from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_styletx.data.cleaning import TextCorpus
-from fairseq_styletx.data.demo import write_demo_corpus, write_demo_table
-from fairseq_styletx.data.source import Source
-from fairseq_styletx.data.text import read_lines
-from fairseq_styletx.recipes import runner
+from fairseq_styletx.corpus.cleaning import TextCorpus
+from fairseq_styletx.corpus.demo import write_demo_corpus, write_demo_table
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
+from fairseq_styletx.runner import training
+from fairseq_styletx.text.lines import read_lines
 
 if TYPE_CHECKING:
-    from fairseq_styletx.generation.results import Result
+    from fairseq_styletx.rewriting.results import Result
 
 MINUTES = 3
 SHOWN = 5
@@ -64,7 +64,7 @@ def run(args: Namespace) -> None:
         print(
             f"\nNow {MINUTES} minutes of training on reviews made from templates.", file=sys.stderr
         )
-        runner.train(DEFAULT_RECIPE, job, run_folder, job.corpus.summary)
+        training.train(DEFAULT_RECIPE, job, run_folder, job.corpus.summary)
         model = StyleTransfer.load(run_folder)
         for style, target in permutations(model.styles, 2):
             print(f"\n{style} -> {target}, on sentences held out from training")

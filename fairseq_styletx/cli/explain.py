@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_styletx.cli import arguments
-from fairseq_styletx.data.text import MAX_LINE_LENGTH, line_batches
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.files import replacing
+from fairseq_styletx.text.lines import MAX_LINE_LENGTH, line_batches
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_styletx.cli import arguments
-from fairseq_styletx.data.cleaning import TextCorpus
+from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.errors import InputError
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.arguments import number
-from fairseq_styletx.data.cleaning import TextCorpus
+from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.recipes import runner
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
-from fairseq_styletx.recipes.dry_run import script
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
+from fairseq_styletx.runner import training
+from fairseq_styletx.runner.dry_run import script
 
 SHOWN_DIRECTIONS = 6
 
@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
     if args.teacher:
         if args.recipe != DEFAULT_RECIPE:
             raise InputError(f"--teacher goes with --recipe {DEFAULT_RECIPE}; leave one out")
-        from fairseq_styletx.models.pretrained import architecture
+        from fairseq_styletx.models.hugging_face import architecture
 
         architecture(args.teacher)  # Refuses a wrong name now, not after the first stages.
     hardware = Hardware.find(args.workers)
@@ -73,7 +73,7 @@ def run(args: Namespace) -> None:
         say(*introduction, sep="\n")
         print(*script(args.recipe, job, args.out), sep="\n")
         return
-    runner.train(args.recipe, job, args.out, introduction)
+    training.train(args.recipe, job, args.out, introduction)
 
     from fairseq_styletx.run_report import FILE_NAME, write_report
 

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, TextIO, cast
 from tqdm import tqdm
 
 from fairseq_styletx.cli import arguments
-from fairseq_styletx.data.source import TEXT_COLUMNS
-from fairseq_styletx.data.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table, open_table
-from fairseq_styletx.data.text import line_batches, without_ending
+from fairseq_styletx.corpus.source import TEXT_COLUMNS
+from fairseq_styletx.corpus.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table, open_table
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.files import replacing
+from fairseq_styletx.text.lines import line_batches, without_ending
 
 if TYPE_CHECKING:
-    from fairseq_styletx.generation.results import Result
+    from fairseq_styletx.rewriting.results import Result
 
 Rewrite = Callable[[Sequence[str], Sequence[int]], list["Result"]]
 
@@ -106,7 +106,7 @@ def _load(args: Namespace) -> Rewrite:
 
 
 def _as_line(result: "Result", args: Namespace) -> str:
-    from fairseq_styletx.generation.results import to_json
+    from fairseq_styletx.rewriting.results import to_json
 
     return to_json(result.as_dict()) if args.json else result.text
 

@@ -28,7 +28,7 @@ class RelevanceReconstructionCriterion(SampledCriterion):
         decoded = model(**sample["net_input"], shortlist=shortlist)
         if decoded.relevance is None or "relevance" not in sample:
             raise InputError("this criterion needs word relevance; check --arch and --task")
-        wanted = self.task.squash(sample["relevance"])
+        wanted = self.task.relevance.squash(sample["relevance"])
         terms = {
             "reconstruction": (1.0, likelihood_loss(decoded.log_probs, target, shortlist)),
             "restoration": (

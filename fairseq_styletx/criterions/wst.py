@@ -79,11 +79,11 @@ class WstCriterion(SampledCriterion):
             cfg.straight_through,
             cfg.keep_length,
         )
-        source_relevance = task.squash(sample["relevance"])
+        source_relevance = task.relevance.squash(sample["relevance"])
 
         judged = task.classifier.embed_soft(soft.words, shortlist) * soft.mask.unsqueeze(2)
         with torch.no_grad():
-            measured = task.squash(propagate(task.classifier, judged, styles))
+            measured = task.relevance.squash(propagate(task.classifier, judged, styles))
         terms = {
             "style": (1.0, style_loss(task.classifier, judged, styles)),
             "consistency": (

@@ -1,1 +1,1 @@
-"""Readers, words, noise, datasets and the refinement pool."""
+"""A small model's token ids, datasets and batches."""

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 from fairseq.data import data_utils
 
-from fairseq_styletx.data.sentence import MAX_WORDS, Words
-from fairseq_styletx.data.vocabulary import MOST_PIECES, Vocabulary
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.data.sentence import Words
+from fairseq_styletx.data.vocabulary import MOST_PIECES_IN_A_WORD, Vocabulary
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.text.segmentation import MAX_WORDS
 
 # Statistics of a larger corpus, such as its word vectors, come from a sample of this size.
-SURVEY_SIZE = 200_000
+STATISTICS_SENTENCES = 200_000
 
 
 class Split:
@@ -40,7 +41,7 @@ class Split:
         self._first = dict(zip(self._files, np.cumsum([0, *counts[:-1]]).tolist(), strict=True))
         self.styles = np.repeat(list(self._files), counts)
         self.lengths = lengths = np.concatenate([file.sizes for file in self._files.values()]) - 1
-        longest = MAX_WORDS * (MOST_PIECES if corpus.vocabulary.has_subwords else 1)
+        longest = MAX_WORDS * (MOST_PIECES_IN_A_WORD if corpus.vocabulary.has_subwords else 1)
         self.trainable = np.flatnonzero((lengths > 0) & (lengths <= longest))
 
     def __len__(self) -> int:
@@ -57,9 +58,9 @@ class Split:
         return int(self.styles[index])
 
     @cached_property
-    def survey(self) -> list[int]:
+    def for_statistics(self) -> list[int]:
         """The sentences to take statistics from, spread evenly over the split."""
-        return self.trainable[:: math.ceil(len(self.trainable) / SURVEY_SIZE)].tolist()
+        return self.trainable[:: math.ceil(len(self.trainable) / STATISTICS_SENTENCES)].tolist()
 
     def digest(self) -> bytes:
         return b"".join(hashlib.sha256(np.memmap(p, mode="r").data).digest() for p in self._paths)
@@ -102,7 +103,7 @@ class Corpus:
         try:
             self.vocabulary = Vocabulary.load(str(first))
         except Exception:  # fairseq raises the bare class for a file that is not UTF-8.
-            raise InputError(f"{first} is not a fairseq dictionary; restore it") from None
+            raise DamagedModelError(f"{first} is not a fairseq dictionary; restore it") from None
         # Ties a checkpoint to the meaning of its token and style numbers.
         self.fingerprint = hashlib.sha256(
             json.dumps([self.styles, self.vocabulary.symbols]).encode()

@@ -11,8 +11,9 @@ from fairseq.data import FairseqDataset
 from torch import Tensor
 
 from fairseq_styletx.data.corpus import Split
-from fairseq_styletx.data.sentence import MAX_WORDS, Words, token_ids
+from fairseq_styletx.data.sentence import Words, token_ids
 from fairseq_styletx.data.vocabulary import BOS, EOS, PAD
+from fairseq_styletx.text.segmentation import MAX_WORDS
 
 Batch = dict[str, Any]
 

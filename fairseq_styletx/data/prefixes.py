@@ -27,12 +27,16 @@ class Prefixes(NamedTuple):
 
     @classmethod
     def of(
-        cls, sentences: Sequence[Sequence[int]], styles: Sequence[int], device: torch.device
+        cls,
+        sentences: Sequence[Sequence[int]],
+        styles: Sequence[int],
+        device: torch.device,
+        root: int = BOS,
     ) -> "Prefixes":
         table, lengths = padded_array(sentences), np.array(list(map(len, sentences)))
         style_of, style_count, base = np.array(styles), max(styles) + 1, table.max() + 1
         owners, places = np.arange(len(table)), np.zeros(len(table), np.int64)
-        last = np.full(len(table), BOS)
+        last = np.full(len(table), root)
         levels, predictions, counts = [], [], list[int]()
         for depth, column in enumerate(table.T):
             keys = (places * base + last) * style_count + style_of[owners]
@@ -47,3 +51,22 @@ class Prefixes(NamedTuple):
             torch.from_numpy(np.concatenate(parts, 1)).to(device) for parts in (levels, predictions)
         )
         return cls(prefixes[0], prefixes[1], prefixes[2], counts, wanted)
+
+    def depths(self) -> Tensor:
+        """Each prefix's level."""
+        return torch.repeat_interleave(self.tokens.new_tensor(self.counts))
+
+    def ancestors(self) -> Tensor:
+        """A (prefixes, prefixes) mask of those that each begins with, itself among them."""
+        own = torch.eye(len(self.tokens), dtype=torch.bool, device=self.tokens.device)
+        levels = list(own.split(self.counts))
+        for depth, parents in enumerate(self.parents.split(self.counts)[1:], 1):
+            levels[depth] = levels[depth] | levels[depth - 1][parents]
+        return torch.cat(levels)
+
+    def paths(self) -> Tensor:
+        """The number of each sentence's prefix of each length, as (sentences, levels)."""
+        owners, prefixes, _ = self.predictions
+        paths = owners.new_zeros(int(owners.max()) + 1, len(self.counts))
+        paths[owners, self.depths()[prefixes]] = prefixes
+        return paths

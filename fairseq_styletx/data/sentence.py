@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-# Longer sentences are left out of training and pass through rewriting unchanged.
-MAX_WORDS = 100
-
 # What noise, distance and the lexicon see of a word: its one or more token ids.
 WordIds = tuple[int, ...]
 Words = list[WordIds]
@@ -37,6 +34,8 @@ class Sentence:
 
     text: str
     words: tuple[Word, ...]
+    # The spellings of the temporary ids that follow the vocabulary's own.
+    unknown_words: tuple[str, ...] = ()
 
     @property
     def word_ids(self) -> Words:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from fairseq_styletx.data.segmentation import UNSPACED, fold
+from fairseq_styletx.text.segmentation import UNSPACED, fold
 
 # An HTML tag is passed over, like white space.
 _TAG = r"</?[a-zA-Z][^<>]{0,200}>"

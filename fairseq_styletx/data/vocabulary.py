@@ -1,21 +1,22 @@
 """fairseq's dictionary, able to group tokens into words and to carry words it does not know."""
 
+import copy
 import functools
 from collections.abc import Iterable, Sequence
 
 import regex
 from fairseq.data import Dictionary
 
-from fairseq_styletx.data import subwords
-from fairseq_styletx.data.segmentation import has_word
+from fairseq_styletx.corpus import subwords
+from fairseq_styletx.corpus.subwords import SPACE
 from fairseq_styletx.data.sentence import Sentence, Word, WordIds, Words
-from fairseq_styletx.data.subwords import SPACE
 from fairseq_styletx.data.tokenizer import Cut, Tokenizer
+from fairseq_styletx.text.segmentation import has_word
 
 # Every fairseq dictionary starts with these symbols.
 BOS, PAD, EOS, UNK = range(4)
 # A word of more pieces is so rare that it is safer carried whole, as an unknown one.
-MOST_PIECES = 4
+MOST_PIECES_IN_A_WORD = 4
 # Tokens that running text writes against the word before: closing punctuation, and clitics.
 CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%…]+$")
 CLITIC = regex.compile(r"\w?'\w+$")
@@ -24,15 +25,15 @@ CLITIC = regex.compile(r"\w?'\w+$")
 class Vocabulary(Dictionary):
     """An unknown typed word gets a temporary id from `size` upwards.
 
-    Models see such ids as `UNK`. The generator puts them back, and fairseq then prints the word
-    like any other. The ids hold until the next call of `parse`.
+    Models see such ids as `UNK`, and the generator puts them back. The sentences carry the words'
+    spellings, so a vocabulary never changes and may serve several threads.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.size = len(self)
         self.has_subwords = False
-        self._unknown_words: list[str] = []
+        self.unknown_words: Sequence[str] = ()
         self._continues = functools.lru_cache(1 << 16)(self._are_one_word)
 
     @classmethod
@@ -46,7 +47,13 @@ class Vocabulary(Dictionary):
     def __getitem__(self, token: int) -> str:
         if token < self.size:
             return self.symbols[token]
-        return self._unknown_words[token - self.size]
+        return self.unknown_words[token - self.size]
+
+    def knowing(self, unknown_words: Sequence[str]) -> "Vocabulary":
+        """A copy that can spell the temporary ids of some parsed sentences."""
+        vocabulary = copy.copy(self)
+        vocabulary.unknown_words = unknown_words
+        return vocabulary
 
     @functools.cached_property
     def is_lower_case(self) -> bool:
@@ -70,14 +77,14 @@ class Vocabulary(Dictionary):
             words = []
             for symbols, start, end in (tokenizer or self.cut_tokenised)(text):
                 ids = tuple(self.indices.get(symbol, UNK) for symbol in symbols)
-                if min(ids) <= UNK or len(ids) > MOST_PIECES:
+                if min(ids) <= UNK or len(ids) > MOST_PIECES_IN_A_WORD:
                     if tokenizer and not has_word(text[start:end]):
                         continue
                     ids = (unknown.setdefault("".join(symbols), self.size + len(unknown)),)
                 words.append(Word(text[start:end], start, end, ids))
-            sentences.append(Sentence(text, tuple(words)))
-        self._unknown_words = list(unknown)
-        return sentences
+            sentences.append((text, tuple(words)))
+        spellings = tuple(unknown)
+        return [Sentence(text, words, spellings) for text, words in sentences]
 
     def sentence(self, tokens: Sequence[int]) -> Sentence:
         """Token ids as the sentence that they spell."""
@@ -87,7 +94,7 @@ class Vocabulary(Dictionary):
             spelling = self.spell(ids)
             words.append(Word(spelling, len(text), len(text) + len(spelling), ids))
             text += spelling
-        return Sentence(text, tuple(words))
+        return Sentence(text, tuple(words), tuple(self.unknown_words))
 
     def group(self, tokens: Sequence[int]) -> Words:
         """Group token ids into words. A `<pad>` or `</s>` written in a corpus counts as unknown."""
@@ -110,10 +117,6 @@ class Vocabulary(Dictionary):
     def _are_one_word(self, left: int, right: int) -> bool:
         known = UNK < left < self.size and right > UNK
         return known and subwords.continues(self[left], self[right])
-
-    def hide_unknowns(self, words: Words) -> Words:
-        """The words as a model sees them."""
-        return [word if word[0] < self.size else (UNK,) for word in words]
 
     def spell(self, word: WordIds) -> str:
         text = self[word[0]] if len(word) == 1 else "".join(self[token] for token in word)

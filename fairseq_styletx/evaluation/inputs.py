@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
-from fairseq_styletx.data.cleaning import MIN_SENTENCES
-from fairseq_styletx.data.folder import style_files, training_files
-from fairseq_styletx.data.sentence import MAX_WORDS
-from fairseq_styletx.data.text import read_lines
+from fairseq_styletx.corpus.cleaning import MIN_SENTENCES
+from fairseq_styletx.corpus.folder import style_files, training_files
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.text.segmentation import MAX_WORDS
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,6 @@ from pathlib import Path
 import sacrebleu
 from tabulate import tabulate
 
-from fairseq_styletx.data.styles import style_index
-from fairseq_styletx.data.text import DEFAULT_ENCODING
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.inputs import (
     choose_directions,
@@ -17,6 +15,8 @@ from fairseq_styletx.evaluation.inputs import (
     read_training_sentences,
 )
 from fairseq_styletx.evaluation.metrics import RESAMPLES, Judges, Score, with_intervals
+from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.text.styles import style_index
 
 # Raised whenever a judge, a metric or the JSON layout changes.
 PROTOCOL_VERSION = 1

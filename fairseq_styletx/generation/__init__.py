@@ -1,1 +1,1 @@
-"""Search, and the generator behind the stock commands."""
+"""Search and soft decoding, over a small model's tokens."""

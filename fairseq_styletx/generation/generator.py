@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences, shift_right
+from fairseq_styletx.data.unknowns import hide_unknowns, restore_unknowns
 from fairseq_styletx.generation.search import Hypothesis, Search, beam_search
-from fairseq_styletx.generation.unknowns import hide_unknowns, restore_unknowns
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.shortlist import Shortlist
 
@@ -29,7 +29,7 @@ class Generator:
     def rewrite(
         self, sources: Sentences, styles: Sequence[int], penalties: Sequence[np.ndarray] = ()
     ) -> list[list[Hypothesis]]:
-        """One or more rewrites of each source, the best first.
+        """One or more rewrites of each source, the best first; failing any, the source unscored.
 
         `penalties` steers search away from writing each source's tokens, by so many nats.
         """
@@ -48,9 +48,9 @@ class Generator:
                 found = beam_search(self.model, source, style, search, costs)
                 for index, hypotheses in zip(indices, found, strict=True):
                     results[index] = [
-                        Hypothesis(restore_unknowns(h.tokens, sources[index], size), h.log_probs)
+                        h._replace(tokens=restore_unknowns(h.tokens, sources[index], size))
                         for h in hypotheses
-                    ] or [Hypothesis.certain(sources[index])]
+                    ] or [Hypothesis.unscored(sources[index])]
         return [results[index] for index in range(len(sources))]
 
     def force(

@@ -18,14 +18,14 @@ GPU_CHECK_STEPS = 8
 
 
 class Hypothesis(NamedTuple):
-    """`log_probs` has one entry more than `tokens`, for the end of the sentence."""
+    """`log_probs` has one entry more than `tokens`, for the end of the sentence.
+
+    It `is_estimated` if it went on as another did, whose log-probabilities stand in for its own.
+    """
 
     tokens: list[int]
     log_probs: list[float]
-
-    @classmethod
-    def certain(cls, tokens: Sequence[int]) -> "Hypothesis":
-        return cls(list(tokens), [0.0] * (len(tokens) + 1))
+    is_estimated: bool = False
 
     @classmethod
     def unscored(cls, tokens: Sequence[int]) -> "Hypothesis":
@@ -47,6 +47,89 @@ class Search(NamedTuple):
     merge_after: int = 0
 
 
+class _Slots:
+    """`beam` hypotheses for each sentence. A finished one keeps its slot by emitting padding."""
+
+    def __init__(self, source: Tensor, beam: int) -> None:
+        self.count, self.beam = len(source), beam
+        self.numbers = torch.arange(self.count * beam, device=source.device)
+        self.firsts = self.numbers[::beam]
+        self.tokens = torch.full((len(self.numbers), 1), BOS, device=source.device)
+        self.log_probs = torch.zeros(len(self.numbers), 0, device=source.device)
+        self.totals = torch.full_like(self.numbers, -math.inf, dtype=torch.float)
+        self.totals.index_fill_(0, self.firsts, 0)
+        self.unknowns_left = (source == UNK).sum(1)[self.numbers // beam]
+        self.is_estimated = torch.zeros_like(self.numbers, dtype=torch.bool)
+
+    @property
+    def ended(self) -> Tensor:
+        return _has_ended(self.tokens[:, -1])
+
+    def extend(self, scores: Tensor, steered: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
+        """Keep each sentence's best continuations, and return the row that each came from.
+
+        scores, and the `steered` ones that choose, are (rows, columns). Each slot reads its one of
+        `rows`, and `ids` has each column's token.
+        """
+        width = min(self.beam, len(ids))
+        best, picks = steered.topk(width) if width > 1 else steered.max(1, keepdim=True)
+        finished = self.ended.unsqueeze(1)
+        gains = best[rows].masked_fill_(finished, -math.inf)
+        gains[:, :1].masked_fill_(finished, 0.0)
+        totals, places = (gains + self.totals.unsqueeze(1)).view(self.count, -1).topk(self.beam)
+        self.totals, ranks = totals.flatten(), (places % width).flatten()
+        parents = (self.firsts.unsqueeze(1) + places // width).flatten()
+        parent_rows = rows[parents]
+        picked = picks[parent_rows, ranks]
+        chosen = ids[picked].masked_fill_(finished[parents, 0] | self.totals.isinf(), PAD)
+        self.tokens = torch.cat([self.tokens[parents], chosen.unsqueeze(1)], 1)
+        gained = scores[parent_rows, picked].unsqueeze(1)
+        self.log_probs = torch.cat([self.log_probs[parents], gained], 1)
+        self.unknowns_left = self.unknowns_left[parents] - (chosen == UNK).long()
+        self.is_estimated = self.is_estimated[parents]
+        return parent_rows
+
+    def merge(self, length: int) -> Tensor:
+        """For each slot, the one that it goes on as: the first to end in the same tokens."""
+        if not length or self.beam == 1:
+            return self.numbers
+        tails = torch.cat([self.tokens[:, -length:], self.unknowns_left.unsqueeze(1)], 1)
+        leaders = _leaders(tails.view(self.count, self.beam, -1))
+        self.is_estimated |= (leaders != self.numbers) & ~self.ended
+        return leaders
+
+    def hypotheses(self) -> list[list[Hypothesis]]:
+        results: list[list[Hypothesis]] = [[] for _ in range(self.count)]
+        found = self.totals.isfinite().nonzero().squeeze(1)
+        parts = found, self.tokens[found, 1:], self.log_probs[found], self.is_estimated[found]
+        for slot, row, values, is_estimated in zip(*(p.tolist() for p in parts), strict=True):
+            end = row.index(EOS)
+            results[slot // self.beam].append(
+                Hypothesis(row[:end], values[: end + 1], is_estimated)
+            )
+        return results
+
+
+class _SentenceCopies:
+    """Each live slot's copy of its sentence's tensors. Fresh memory at every step is slower."""
+
+    def __init__(self, memory: Memory, shortlist: Shortlist, most: int) -> None:
+        self._shared, self._ids = [*memory, shortlist.bias], shortlist.ids
+        self._buffers = [field.new_empty(most, *field.shape[1:]) for field in self._shared]
+
+    def select(self, owners: Tensor) -> tuple[Memory, Shortlist]:
+        *fields, bias = (
+            torch.index_select(field, 0, owners, out=buffer[: len(owners)])
+            for field, buffer in zip(self._shared, self._buffers, strict=True)
+        )
+        return Memory(*fields), Shortlist(self._ids, bias)
+
+
+def _column_costs(shortlist: Shortlist, source: Tensor, penalties: Tensor) -> Tensor:
+    costs = torch.zeros(len(source), len(shortlist.ids), device=source.device)
+    return costs.scatter_reduce_(1, shortlist.columns(source), penalties, "amax")
+
+
 @torch.no_grad()
 def beam_search(
     model: Rewriter,
@@ -61,87 +144,43 @@ def beam_search(
     penalties, shaped like source, is what search pays for writing each of the source's tokens. No
     rewrite is empty or has more unknown words than its source.
 
-    Each sentence has `beam` slots, and a finished hypothesis keeps its slot by emitting padding.
     The model runs only on the `live` slots: those neither finished nor merged. Finding them makes
     a GPU wait, so there search by default `prunes` nothing and runs every slot, to the same result.
     """
-    device, count, beam = source.device, len(source), search.beam
-    prunes = device.type == "cpu" if prunes is None else prunes
+    beam, slots = search.beam, _Slots(source, search.beam)
+    prunes = source.device.type == "cpu" if prunes is None else prunes
     shortlist = Shortlist.for_sources(model.likely_tokens(search.shortlist_size), source)
-    memory, state = model.encode(source, styles)
-    costs = None
-    if penalties is not None:
-        costs = torch.zeros(count, len(shortlist.ids), device=device)
-        costs.scatter_reduce_(1, shortlist.columns(source), penalties, "amax")
+    costs = None if penalties is None else _column_costs(shortlist, source, penalties)
     limits = ((source > EOS).sum(1) * LENGTH_RATIO + LENGTH_MARGIN).long()
-    width = min(beam, len(shortlist.ids))
-
-    slots = torch.arange(count * beam, device=device)
-    first_slots = slots[::beam]
-    tokens = torch.full((len(slots), 1), BOS, device=device)
-    log_probs = torch.zeros(len(slots), 0, device=device)
-    totals = torch.full((len(slots),), -math.inf, device=device).index_fill_(0, first_slots, 0)
-    unknowns_left = (source == UNK).sum(1)[slots // beam]
+    memory, state = model.encode(source, styles)
+    copies = _SentenceCopies(memory, shortlist, len(slots.numbers))
     # For each slot, its row among the live ones.
-    live, rows = (first_slots, slots // beam) if prunes else (slots, slots)
-    state = tuple(part[live // beam] for part in state)
-
-    # Each live slot's copy of its sentence's tensors. Fresh memory at every step would be slower.
-    shared = [*memory, shortlist.bias]
-    buffers = [field.new_empty(len(slots), *field.shape[1:]) for field in shared]
-    owners = slots[:0]
+    live, rows = (slots.firsts, slots.numbers // beam) if prunes else (slots.numbers, slots.numbers)
+    state, owners = tuple(part[live // beam] for part in state), live[:0]
 
     for step in range(int(source.size(1) * LENGTH_RATIO) + LENGTH_MARGIN + 1):
         if step == 0 or (prunes and not owners.equal(live // beam)):
             owners = live // beam
-            *fields, bias = (
-                torch.index_select(field, 0, owners, out=buffer[: len(owners)])
-                for field, buffer in zip(shared, buffers, strict=True)
-            )
-            seen, columns = Memory(*fields), Shortlist(shortlist.ids, bias)
-        decoded = model.decode(tokens[live, -1:], styles[owners], seen, state, columns)
+            seen, columns = copies.select(owners)
+        decoded = model.decode(slots.tokens[live, -1:], styles[owners], seen, state, columns)
         # The special tokens come first on any shortlist, so their columns are their ids.
         scores = decoded.log_probs[:, 0]
         scores[:, : EOS if step else UNK] = -math.inf
-        scores[:, UNK].masked_fill_(unknowns_left[live] == 0, -math.inf)
+        scores[:, UNK].masked_fill_(slots.unknowns_left[live] == 0, -math.inf)
         if not prunes or step >= limits[owners].min():
             scores[:, UNK:].masked_fill_((limits[owners] <= step).unsqueeze(1), -math.inf)
         steered = scores if costs is None else scores - costs.index_select(0, owners)
-        best, picks = steered.topk(width) if width > 1 else steered.max(1, keepdim=True)
+        parent_rows = slots.extend(scores, steered, rows, shortlist.ids)
 
-        finished = _has_ended(tokens[:, -1:])
-        gains = best[rows].masked_fill_(finished, -math.inf)
-        gains[:, :1].masked_fill_(finished, 0.0)
-        totals, places = (gains + totals.unsqueeze(1)).view(count, -1).topk(beam)
-        totals, ranks = totals.flatten(), (places % width).flatten()
-        parents = (first_slots.unsqueeze(1) + places // width).flatten()
-        parent_rows = rows[parents]
-        picked = picks[parent_rows, ranks]
-        chosen = shortlist.ids[picked].masked_fill_(finished[parents, 0] | totals.isinf(), PAD)
-        tokens = torch.cat([tokens[parents], chosen.unsqueeze(1)], 1)
-        log_probs = torch.cat([log_probs[parents], scores[parent_rows, picked].unsqueeze(1)], 1)
-        unknowns_left = unknowns_left[parents] - (chosen == UNK).long()
-
-        ended = _has_ended(chosen)
+        ended = slots.ended
         if (prunes or step % GPU_CHECK_STEPS == GPU_CHECK_STEPS - 1) and ended.all():
             break
-        rows = slots
-        if search.merge_after and beam > 1:
-            tails = torch.cat([tokens[:, -search.merge_after :], unknowns_left.unsqueeze(1)], 1)
-            rows = _leaders(tails.view(count, beam, -1))
+        rows = slots.merge(search.merge_after)
         if prunes:
-            is_live = (rows == slots) & ~ended
+            is_live = (rows == slots.numbers) & ~ended
             live, rows = is_live.nonzero().squeeze(1), (is_live.cumsum(0) - 1).clamp(min=0)[rows]
         state = tuple(part.index_select(0, parent_rows[live]) for part in decoded.state)
-
-    results: list[list[Hypothesis]] = [[] for _ in range(count)]
-    found = totals.isfinite().nonzero().squeeze(1)
-    for slot, row, values in zip(
-        found.tolist(), tokens[found, 1:].tolist(), log_probs[found].tolist(), strict=True
-    ):
-        end = row.index(EOS)
-        results[slot // beam].append(Hypothesis(row[:end], values[: end + 1]))
-    return results
+    return slots.hypotheses()
 
 
 def _has_ended(last_tokens: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import torch
@@ -15,7 +16,7 @@ from torch import Tensor
 import fairseq_styletx.compat  # noqa: F401  (lets torch load fairseq's checkpoints)
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.vocabulary import UNK
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import DamagedModelError, InputError
 
 FORMAT_VERSION = 1
 
@@ -60,7 +61,7 @@ class StyleModel(BaseFairseqModel):
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         if "format_version" not in state_dict:
-            raise InputError("the checkpoint is not a fairseq-styletx model; check its path")
+            raise DamagedModelError("the checkpoint is not a fairseq-styletx model; check its path")
         if state_dict["format_version"] > FORMAT_VERSION:
             raise InputError(
                 "the checkpoint was saved by a newer fairseq-styletx; upgrade to use it"
@@ -93,20 +94,22 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         return checkpoint_utils.load_checkpoint_to_cpu(str(path))
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError):
-        raise InputError(f"{path} is damaged or not a checkpoint; restore or retrain it") from None
+        raise DamagedModelError(
+            f"{path} is damaged or not a checkpoint; restore or retrain it"
+        ) from None
 
 
-def load_frozen(path: Path, kind: type[Model], task: Any) -> Model:
-    """Load a trained model of the given kind for `task`'s corpus, with its weights fixed."""
+def load_frozen(path: Path, kind: type[Model], corpus: Corpus) -> Model:
+    """Load a trained model of the given kind for a corpus, with its weights fixed."""
     state = read_checkpoint(path)
     cfg = state["cfg"].model
     if not issubclass(models.ARCH_MODEL_REGISTRY.get(cfg._name, object), kind):
         raise InputError(f"{path} holds a {cfg._name} model, not a {kind.__name__}; check the path")
     # Initial weights are thrown away, and must not shift the random numbers that training draws.
     with torch.random.fork_rng(devices=[]):
-        model = models.build_model(cfg, task, from_checkpoint=True)
+        model = models.build_model(cfg, SimpleNamespace(corpus=corpus), from_checkpoint=True)
     try:
         model.load_state_dict(state["model"])
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     return model.requires_grad_(False).eval()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import Any
 
 import torch
@@ -11,8 +12,9 @@ from torch import Tensor, nn
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.prefixes import Prefixes
 from fairseq_styletx.data.vocabulary import BOS, EOS, UNK, Vocabulary
-from fairseq_styletx.models import pretrained
+from fairseq_styletx.models import hugging_face
 from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.style_component import StyleComponent
@@ -29,25 +31,6 @@ class TeacherConfig(FairseqDataclass):
     hidden_dim: int = option(512, "size of the layer that is trained")
 
 
-class PrefixTree:
-    """Sentences that begin alike share their first nodes, which are then computed once."""
-
-    def __init__(self) -> None:
-        self.pieces: list[int] = []
-        self.paths: list[list[int]] = []
-        self._nodes: dict[tuple[int, int], int] = {}
-
-    def extend(self, node: int, pieces: Sequence[int]) -> int:
-        """The node reached by reading `pieces` after `node`, which is -1 at the root."""
-        for piece in pieces:
-            if (node, piece) not in self._nodes:
-                self._nodes[node, piece] = len(self.pieces)
-                self.paths.append([*(self.paths[node] if node >= 0 else []), len(self.pieces)])
-                self.pieces.append(piece)
-            node = self._nodes[node, piece]
-        return node
-
-
 @register_model("teacher", dataclass=TeacherConfig)
 class Teacher(StyleModel):
     """The network reads its own tokeniser's pieces, and predicts the corpus's own tokens.
@@ -60,7 +43,7 @@ class Teacher(StyleModel):
 
     def __init__(self, cfg: TeacherConfig, corpus: Corpus) -> None:
         super().__init__(cfg, corpus)
-        self.network = pretrained.empty_network(cfg.architecture).requires_grad_(False)
+        self.network = hugging_face.empty_network(cfg.architecture).requires_grad_(False)
         size, dim = self.vocabulary_size, self.network.config.hidden_size
         self.register_buffer("spellings", torch.full((size, LONGEST_SPELLING), NO_PIECE))
         self.register_buffer("output_weight", torch.zeros(size, dim))
@@ -90,24 +73,24 @@ class Teacher(StyleModel):
 
     def read(self, tokens: Tensor) -> Tensor:
         """The network's (batch, length, dim) states before each of the (batch, length) tokens."""
-        tree, places = PrefixTree(), []
-        start = [piece for piece in self.spellings[BOS].tolist() if piece != NO_PIECE]
+        root, *start = (piece for piece in self.spellings[BOS].tolist() if piece != NO_PIECE)
+        sentences, depths = [], []
         for row, spellings in zip(tokens.tolist(), self.spellings[tokens].tolist(), strict=True):
-            nodes = [tree.extend(-1, start)]
-            for token, pieces in zip(row[:-1], spellings, strict=False):
-                nodes.append(tree.extend(nodes[-1], [p for p in pieces if p >= 0 and token > EOS]))
-            places.append(nodes)
-        hidden = torch.full((len(tree.paths),) * 2, torch.finfo().min, device=self.device)
-        rows = [node for node, path in enumerate(tree.paths) for _ in path]
-        hidden[rows, [seen for path in tree.paths for seen in path]] = 0
+            spelt = [
+                [piece for piece in pieces if piece != NO_PIECE and token > EOS]
+                for token, pieces in zip(row[:-1], spellings, strict=False)
+            ]
+            sentences.append([*start, *chain.from_iterable(spelt)])
+            depths.append(list(accumulate(map(len, spelt), initial=len(start))))
+        tree = Prefixes.of(sentences, [0] * len(sentences), self.device, root)
         with torch.no_grad():
             [states] = self.network.eval()(
-                input_ids=tokens.new_tensor([tree.pieces]),
-                position_ids=tokens.new_tensor([[len(path) - 1 for path in tree.paths]]),
-                attention_mask=hidden[None, None],
+                input_ids=tree.tokens[None],
+                position_ids=tree.depths()[None],
+                attention_mask=(~tree.ancestors() * torch.finfo().min)[None, None],
                 use_cache=False,
             ).last_hidden_state
-        return states[tokens.new_tensor(places)]
+        return states[tree.paths().gather(1, tokens.new_tensor(depths))]
 
     def predict(self, states: Tensor, styles: Tensor, shortlist: Shortlist) -> Tensor:
         features = states + self.style_component(self.norm(states), styles.unsqueeze(1))

@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from fairseq_styletx.data.edits import stretches
+from fairseq_styletx.text.edits import stretches
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__, "."),

@@ -1,1 +1,1 @@
-"""A recipe is a list of stages; a stage is one command."""
+"""Which stages each method has."""

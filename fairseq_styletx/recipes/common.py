@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
+from fairseq_styletx.corpus import subwords
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import (
-    BIN,
-    CLASSIFIER,
     COMMAND_START_SECONDS,
     Schedule,
     Stage,
     training_stage,
 )
 from fairseq_styletx.recipes.weights import Options, as_flags
+from fairseq_styletx.runs.layout import BIN, CLASSIFIER
 
 SAMPLED_WORDS = 800
 SEARCH = {"shortlist_size": 1500}
@@ -28,8 +28,9 @@ def binarizing_stages(job: Job) -> list[Stage]:
     # Case says little about meaning, and rewriting restores it from the typed text.
     if job.corpus.uses_subwords and not job.are_dialects:
         prepare.append("--lower-case")
+    provides = {"subwords": f"corpus/{subwords.FILE_NAME}"} if job.corpus.uses_subwords else {}
     return [
-        Stage("corpus", prepare, 1 + job.words / 300_000),
+        Stage("corpus", prepare, 1 + job.words / 300_000, provides=provides),
         Stage("dictionary", preprocess + dictionary.split(), seconds, stale=(f"{BIN}/dict.txt",)),
         *(
             Stage(

@@ -7,9 +7,10 @@ from fairseq_styletx.recipes.common import (
     rewriter_stage,
 )
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
+from fairseq_styletx.recipes.stage import Stage
 from fairseq_styletx.recipes.teaching import teacher_stages
 from fairseq_styletx.recipes.weights import as_flags
+from fairseq_styletx.runs.layout import LANGUAGE_MODEL
 
 SHARED = "--arch editor --criterion relevance_reconstruction --restoration-weight 5"
 # The editor copies most words, so it needs few others on its shortlist.

@@ -2,21 +2,24 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
-from fairseq_styletx.data.cleaning import TextCorpus, sample
-from fairseq_styletx.data.segmentation import rough_words
-from fairseq_styletx.data.source import Source
+from fairseq_styletx.corpus.cleaning import TextCorpus, sample
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.recipes.stage import (
     Hardware,
     Schedule,
 )
 from fairseq_styletx.recipes.weights import Weights, choose_weights
+from fairseq_styletx.text.segmentation import rough_words
 
 # In words.
 SMALL_CORPUS, LARGE_CORPUS = 1_200_000, 1_600_000
 # The share of a time limit that one round may take.
 LONGEST_ROUND = 0.07
 REWRITER_BATCH = 64
+# Settings that only add stages at the end, so that a run can take them up later.
+EXTENDING_SETTINGS = ("teacher",)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,19 @@ class Job:
     differ_by: str = "auto"
     hardware: Hardware = field(default_factory=Hardware)
     teacher: str | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What must stay the same for a run to resume."""
+        return {
+            "seed": self.seed,
+            "minutes": self.minutes,
+            "differ-by": self.differ_by,
+            "workers": self.hardware.workers,
+            "teacher": self.teacher,
+            "gpu": self.hardware.has_gpu,
+            "data": self.corpus.digest,
+        }
 
     @cached_property
     def sentences(self) -> int:

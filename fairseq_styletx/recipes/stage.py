@@ -5,16 +5,14 @@ import shlex
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.runs.layout import BIN
 
 # An absolute path works after an editable install too; the bare package name does not.
 USER_DIR = str(Path(__file__).parents[1])
 COMMAND_START_SECONDS = 4
-BIN = "bin"
-CLASSIFIER = "classifier/checkpoint_best.pt"
-LANGUAGE_MODEL = "language_model/checkpoint_best.pt"
-TEACHER = "teacher/checkpoint_best.pt"
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,8 @@ class Stage:
     keeps_last: bool = False
     # How its model rewrites, if it is the last stage.
     transfer_options: dict[str, float] = field(default_factory=dict)
+    # The fields of the run's manifest that tell where its other products are.
+    provides: dict[str, Any] = field(default_factory=dict)
 
     @property
     def checkpoint(self) -> str:

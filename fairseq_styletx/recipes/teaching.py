@@ -6,8 +6,9 @@ from pathlib import Path
 
 from fairseq_styletx.recipes.common import rewriter_stage
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import TEACHER, Schedule, Stage, training_stage
+from fairseq_styletx.recipes.stage import Schedule, Stage, training_stage
 from fairseq_styletx.recipes.weights import AFTER_TEACHER, MEANING, WITH_TEACHER, as_flags
+from fairseq_styletx.runs.layout import TEACHER
 
 TUNING_SENTENCES, TUNING_BATCH = 12_000, 16
 # Each rewrite is dear, so the editor sees it several times.
@@ -29,6 +30,7 @@ def teacher_stages(job: Job, editor: Stage, editor_flags: str) -> list[Stage]:
         job.seed,
         job.hardware,
     )
+    teacher = replace(teacher, provides={"teacher": TEACHER, "teacher_options": dict(WITH_TEACHER)})
     distillation = rewriter_stage(
         job,
         "distillation",

@@ -7,7 +7,8 @@ from fairseq_styletx.recipes.common import (
     rewriter_stage,
 )
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Stage
+from fairseq_styletx.recipes.stage import Stage
+from fairseq_styletx.runs.layout import LANGUAGE_MODEL
 
 MODEL = "--arch wst_small --lexical-shortcut --attentive-style"
 RECONSTRUCTION = "--criterion relevance_reconstruction --restoration-weight 30"

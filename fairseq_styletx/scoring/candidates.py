@@ -1,4 +1,4 @@
-"""Scores of candidate rewrites. Higher is better, and a weighted sum of them picks the winner."""
+"""A candidate rewrite as a small model's words, and a term of its score. Higher is better."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from fairseq_styletx.data.sentence import Words, token_ids
 from fairseq_styletx.models.text_cnn import TextCnn
 
 
-class Attempt(NamedTuple):
+class WordAttempt(NamedTuple):
     """`output` is offered as `source` rewritten into `style`.
 
     `opposition`, where a scorer needs it, is how far each source word speaks against that style.
@@ -22,8 +22,8 @@ class Attempt(NamedTuple):
     opposition: Sequence[float] = ()
 
 
-class Scorer(Protocol):
-    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray: ...
+class Term(Protocol):
+    def __call__(self, attempts: Sequence[WordAttempt]) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,6 @@ class StyleProbability:
 
     classifier: TextCnn
 
-    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+    def __call__(self, attempts: Sequence[WordAttempt]) -> np.ndarray:
         log_probs = self.classifier.log_probs([token_ids(a.output) for a in attempts]).numpy()
         return np.exp(log_probs[np.arange(len(attempts)), [a.style for a in attempts]])
-
-
-@dataclass(frozen=True)
-class WeightedSum:
-    terms: Sequence[tuple[float, Scorer]]
-
-    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
-        total = np.zeros(len(attempts))
-        for weight, scorer in self.terms:
-            if weight:
-                total += weight * scorer(attempts)
-        return total

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import ot
 
-from fairseq_styletx.scoring.candidates import Attempt
+from fairseq_styletx.scoring.candidates import WordAttempt
 
 
 class WordMoversDistance:
@@ -50,5 +50,5 @@ class Closeness:
 
     distance: WordMoversDistance
 
-    def __call__(self, attempts: Sequence[Attempt]) -> np.ndarray:
+    def __call__(self, attempts: Sequence[WordAttempt]) -> np.ndarray:
         return -np.array([self.distance(a.output, a.source) for a in attempts])

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,16 @@ from numpy.typing import ArrayLike
 from omegaconf import II, MISSING
 from torch import nn
 
+from fairseq_styletx.backends.small.networks import Networks
+from fairseq_styletx.backends.small.options import RewritingOptions
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus, Split
 from fairseq_styletx.data.datasets import Batch, PairDataset, RealPairs
 from fairseq_styletx.data.vocabulary import Vocabulary
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import StyleModel, autocast
-from fairseq_styletx.tasks.ranks import merged
+from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.tasks.data_parallel import merged
 
 logger = logging.getLogger(__name__)
 
@@ -90,3 +94,11 @@ class StyleTask(FairseqTask):
                 return criterion(*arguments)
 
         return super().train_step(sample, model, compute_loss, *others, **options)
+
+
+def networks_of(model: object, task: StyleTask) -> Networks:
+    """A task's rewriter, with the helpers and the options that its flags name."""
+    if not isinstance(model, Rewriter):
+        raise InputError(f"a {type(model).__name__} cannot rewrite; check --arch or --path")
+    options = {option.name: task.cfg[option.name] for option in fields(RewritingOptions)}
+    return Networks(task.corpus, model, RewritingOptions(**options))

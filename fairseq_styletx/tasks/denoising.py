@@ -8,25 +8,26 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.noise import DropWords, Noise, ShuffleWords
-from fairseq_styletx.data.styles import random_other_style
-from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, StyleNoiseTask
+from fairseq_styletx.noise.words import DropWords, Noise, ShuffleWords
+from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, style_noise
+from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
+from fairseq_styletx.text.styles import random_other_style
 
 
 @dataclass
-class DenoisingConfig(StyleNoiseConfig):
+class DenoisingConfig(TrainingConfig, StyleNoiseConfig):
     word_drop: float = option(0.1, "chance that a word is dropped")
     word_shuffle: int = option(3, "how many places a word may move")
 
 
 @register_task("style_denoising", dataclass=DenoisingConfig)
-class StyleDenoisingTask(StyleNoiseTask):
+class StyleDenoisingTask(TrainingTask):
     """Style noise comes from another style than the sentence's, as an input's words will."""
 
     @cached_property
     def noises(self) -> list[Noise]:
         return [
-            self.style_noise,
+            style_noise(self.cfg, self.corpus, self.train_split),
             DropWords(self.cfg.word_drop),
             ShuffleWords(self.cfg.word_shuffle),
         ]

@@ -1,22 +1,29 @@
 """The default recipe's second stage: back-translation both ways."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
 import numpy as np
 from fairseq.tasks import register_task
 
+from fairseq_styletx.backends.small.backend import SmallBackend
+from fairseq_styletx.backends.small.tokens import with_tokens
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.generation.pipeline import NOT_THE_TARGET
+from fairseq_styletx.rewriting.backend import Wishes
+from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
+from fairseq_styletx.rewriting.protocols import LOG_PROB, Attempt
 from fairseq_styletx.scoring.relevance import word_relevance
-from fairseq_styletx.tasks.edit_denoising import EditDenoisingConfig, EditDenoisingTask
-from fairseq_styletx.tasks.refinement import Offer, RefinementConfig, RefinementTask
+from fairseq_styletx.tasks.edit_noise import EditNoise, EditNoiseConfig
+from fairseq_styletx.tasks.refinement import Offer, Refinement
+from fairseq_styletx.tasks.rounds import RoundsConfig
+from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
 
 
 @dataclass
-class EditBackTranslationConfig(RefinementConfig, EditDenoisingConfig):
+class EditBackTranslationConfig(TrainingConfig, EditNoiseConfig, RoundsConfig):
     candidates: int = option(8, "beam from which each epoch's rewrite of a sentence is chosen")
     repeats: int = option(1, "times that an epoch shows each pair")
     forward_share: float = option(
@@ -25,21 +32,40 @@ class EditBackTranslationConfig(RefinementConfig, EditDenoisingConfig):
 
 
 @register_task("edit_back_translation", dataclass=EditBackTranslationConfig)
-class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
+class EditBackTranslationTask(TrainingTask):
     """Real sentences as targets teach fluency; rewrites as targets teach what reranking knows.
 
     A sentence whose rewrite missed its style is trained on with span noise instead.
     """
 
+    has_relevance = True
+
+    @cached_property
+    def noise(self) -> EditNoise:
+        return EditNoise(self)
+
     def offer(self, sources: list[list[int]], styles: list[int]) -> list[Offer]:
         """The reranked beam's best. The model's own score helps here but cannot enter the pool."""
-        pipeline = self.pipeline(self.cfg.candidates, self.cfg.strength)
-        sentences = list(map(self.corpus.vocabulary.sentence, sources))
-        best = (outcome.ranking[0] for outcome in pipeline.run(sentences, styles, NOT_THE_TARGET))
-        return [(found.tokens, score - pipeline.trust * found.log_prob) for found, score in best]
+        cfg, backend, names = self.cfg, SmallBackend(self.networks), self.corpus.styles
+        rerank = not cfg.no_rerank
+        wishes = Wishes(
+            NOT_THE_TARGET, cfg.strength, rerank=rerank, beam=cfg.candidates if rerank else 1
+        )
+        pipeline, tokens = backend.pipeline(wishes), backend.tokens
+        requests = [
+            with_tokens(pipeline, self.corpus.vocabulary.sentence(source), names[style])
+            for source, style in zip(sources, styles, strict=True)
+        ]
+        offers = []
+        for request, ([best, *_], _) in zip(requests, pipeline.run(requests), strict=True):
+            own = backend.trust * best.features.get(LOG_PROB, 0.0)
+            offers.append(
+                (tokens.hypothesis(Attempt(request, best)).tokens, (best.score or 0.0) - own)
+            )
+        return offers
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
-        winners = self.winners(indices, epoch)
+        winners = Refinement(self, self.offer).winners(indices, epoch)
         rewrites = [self.corpus.vocabulary.group(winner.tokens) for winner in winners]
         verdicts = (
             self.classifier.log_probs([winner.tokens for winner in winners]).argmax(1).tolist()
@@ -48,7 +74,7 @@ class EditBackTranslationTask(RefinementTask, EditDenoisingTask):
         reals = list(self.real_pairs(self.train_split, [winner.sentence for winner in winners]))
         in_style = [place for place, w in enumerate(winners) if verdicts[place] == w.style]
         pairs = [
-            real._replace(source=rewrite) if verdict == winner.style else self.noised(real, rng)
+            real._replace(source=rewrite) if verdict == winner.style else self.noise(real, rng)
             for real, rewrite, verdict, winner in zip(
                 reals, rewrites, verdicts, winners, strict=True
             )

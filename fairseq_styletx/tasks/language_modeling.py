@@ -8,7 +8,7 @@ from fairseq.tasks import register_task
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import PairDataset
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models import pretrained
+from fairseq_styletx.models import hugging_face
 from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig
 
 TEACHER_VALIDATION_SENTENCES = 200
@@ -31,9 +31,9 @@ class TeacherTuningTask(StyleTask):
         if not self.cfg.pretrained or not hasattr(cfg, "architecture"):
             raise InputError("this task tunes a teacher; give --arch teacher and --pretrained")
         # fairseq saves this very object, so the checkpoint can be opened without the original.
-        cfg.architecture = pretrained.architecture(self.cfg.pretrained)
+        cfg.architecture = hugging_face.architecture(self.cfg.pretrained)
         model = super().build_model(cfg, from_checkpoint)
-        model.adopt(*pretrained.download(self.cfg.pretrained), self.corpus.vocabulary)
+        model.adopt(*hugging_face.download(self.cfg.pretrained), self.corpus.vocabulary)
         return model
 
     def load_dataset(self, split: str, combine: bool = False, **unused: Any) -> None:

@@ -4,24 +4,31 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from fairseq.criterions import FairseqCriterion
+from numpy.typing import ArrayLike
 from omegaconf import II
 from torch import Tensor
 
+from fairseq_styletx.backends.small.networks import Networks
 from fairseq_styletx.compat import option, spare_the_garbage_collector
-from fairseq_styletx.data.datasets import Batch, Pair, PairDataset, unpad_sentences
-from fairseq_styletx.data.noise import hide_rarest_word
-from fairseq_styletx.data.styles import other_style
+from fairseq_styletx.data.corpus import Split
+from fairseq_styletx.data.datasets import Batch, Pair, PairDataset, RealPairs, unpad_sentences
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.generator import Generator
+from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.models.text_cnn import TextCnn
+from fairseq_styletx.noise.words import hide_rarest_word
 from fairseq_styletx.scoring.word_vectors import count_word_vectors
-from fairseq_styletx.tasks.base import StyleTask
-from fairseq_styletx.tasks.ranks import merged, rank, shard
+from fairseq_styletx.tasks.base import StyleTask, networks_of
+from fairseq_styletx.tasks.data_parallel import merged, rank, shard
+from fairseq_styletx.tasks.relevance import Relevance
 from fairseq_styletx.tasks.transfer import StyleTransferConfig, StyleTransferTask
 from fairseq_styletx.tasks.validation import count_rewrites, log_rewrites
+from fairseq_styletx.text.styles import other_style
 
 
 @dataclass
@@ -34,12 +41,43 @@ class TrainingConfig(StyleTransferConfig):
     max_epoch: int = II("optimization.max_epoch")
 
 
-class TrainingTask(StyleTransferTask):
-    model: Rewriter
+class TrainingTask(StyleTask):
+    networks: Networks
+    # Whether pairs carry their targets' relevance. The flags then include a `RelevanceConfig`.
+    has_relevance = False
 
     def __init__(self, cfg: TrainingConfig) -> None:
         super().__init__(cfg)
         spare_the_garbage_collector()
+
+    @classmethod
+    def setup_task(cls, cfg: TrainingConfig, **unused: object) -> StyleTask:
+        """Asked to rewrite, as by `fairseq-generate` under its name, a task hands that on."""
+        return StyleTransferTask(cfg) if cfg.target_style else cls(cfg)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Rewriter:
+        model = super().build_model(cfg, from_checkpoint)
+        self.networks = networks_of(model, self)
+        return model
+
+    def build_generator(self, *arguments: object, **options: object) -> NoReturn:
+        raise InputError("--target-style is missing; name the style to rewrite into")
+
+    @property
+    def classifier(self) -> TextCnn:
+        return self.networks.classifier
+
+    @property
+    def language_model(self) -> LanguageModel:
+        return self.networks.language_model
+
+    @cached_property
+    def relevance(self) -> Relevance:
+        return Relevance(self.cfg, self.networks, self.train_split)
+
+    def real_pairs(self, split: Split, indices: ArrayLike) -> RealPairs:
+        relevance = self.relevance.of(split).of if self.has_relevance else None
+        return RealPairs(split, np.asarray(indices), relevance)
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         """This process's share of an epoch's pairs, from the sentences numbered `indices`."""
@@ -50,17 +88,10 @@ class TrainingTask(StyleTransferTask):
         return True
 
     def load_dataset(
-        self,
-        split: str,
-        combine: bool = False,
-        epoch: int = 1,
-        task_cfg: Any = None,
-        **unused: Any,
+        self, split: str, combine: bool = False, epoch: int = 1, **unused: Any
     ) -> None:
-        if task_cfg is not None:  # Only fairseq-generate passes it.
+        if split != self.cfg.train_subset:
             super().load_dataset(split)
-        elif split != self.cfg.train_subset:
-            StyleTask.load_dataset(self, split)
         elif 0 < self.cfg.max_epoch < epoch:
             # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
             self.datasets[split] = PairDataset(self.real_pairs(self.train_split, [0]))
@@ -76,10 +107,14 @@ class TrainingTask(StyleTransferTask):
 
     @cached_property
     def word_vectors(self) -> dict[Hashable, np.ndarray]:
-        return count_word_vectors(self.train_split[index] for index in self.train_split.survey)
+        return count_word_vectors(
+            self.train_split[index] for index in self.train_split.for_statistics
+        )
 
     def rewrite_greedily(self, sources: list[list[int]], styles: list[int]) -> list[list[int]]:
-        beams = Generator(self.model, 1, self.cfg.shortlist_size).rewrite(sources, styles)
+        beams = Generator(self.networks.rewriter, 1, self.cfg.shortlist_size).rewrite(
+            sources, styles
+        )
         return [best.tokens for best, *_ in beams]
 
     def valid_step(

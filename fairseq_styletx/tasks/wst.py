@@ -11,21 +11,29 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.data.noise import ReplaceWords
 from fairseq_styletx.models.rewriter import Rewriter
-from fairseq_styletx.tasks.relevance import RelevanceConfig, RelevanceTask
+from fairseq_styletx.noise.words import ReplaceWords
+from fairseq_styletx.tasks.relevance import RelevanceConfig
+from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
 from fairseq_styletx.tasks.validation import collapse
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class WstReconstructionConfig(RelevanceConfig):
+class WstTransferConfig(TrainingConfig, RelevanceConfig):
+    pass
+
+
+@dataclass
+class WstReconstructionConfig(TrainingConfig, RelevanceConfig):
     word_replace: float = option(0.1, "chance that a word is replaced by a random one")
 
 
 @register_task("wst_reconstruction", dataclass=WstReconstructionConfig)
-class WstReconstructionTask(RelevanceTask):
+class WstReconstructionTask(TrainingTask):
+    has_relevance = True
+
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         pairs = list(self.real_pairs(self.train_split, indices))
         noise = ReplaceWords(
@@ -34,9 +42,11 @@ class WstReconstructionTask(RelevanceTask):
         return [pair._replace(source=noise(pair.source, pair.style, rng)) for pair in pairs]
 
 
-@register_task("wst_transfer", dataclass=RelevanceConfig)
-class WstTransferTask(RelevanceTask):
+@register_task("wst_transfer", dataclass=WstTransferConfig)
+class WstTransferTask(TrainingTask):
     """Plain sentences: the criterion draws their target styles and generates."""
+
+    has_relevance = True
 
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         return list(self.real_pairs(self.train_split, indices))

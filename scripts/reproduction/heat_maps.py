@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 
 from fairseq_styletx.api import load_task, load_tokenizer
 from fairseq_styletx.data.sentence import Words, token_ids, word_starts
-from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.data.tokenizer import Tokenizer
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.relevance import squash, word_relevance
 from fairseq_styletx.tasks.relevance import RelevanceConfig
 from fairseq_styletx.tasks.transfer import StyleTransferTask
+from fairseq_styletx.text.styles import other_style
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
 from reproduction.judging import mean_score

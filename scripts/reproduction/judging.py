@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.data.text import DEFAULT_ENCODING, write_lines
 from fairseq_styletx.evaluation.inputs import Direction, read_direction
 from fairseq_styletx.evaluation.metrics import RESAMPLES, Judges, Score, with_intervals
+from fairseq_styletx.text.lines import DEFAULT_ENCODING, write_lines
 from reproduction.training import Run
 
 MOST_VALIDATION_SENTENCES = 1000

@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fairseq_styletx.data.corpus import Corpus
-from fairseq_styletx.data.pool import Candidate, Pool
 from fairseq_styletx.data.sentence import token_ids
-from fairseq_styletx.data.text import DEFAULT_ENCODING
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.evaluation.metrics import Judges, Score, with_intervals
-from fairseq_styletx.recipes.stage import BIN
+from fairseq_styletx.runs.layout import BIN
+from fairseq_styletx.runs.pool import Candidate, Pool
+from fairseq_styletx.text.lines import DEFAULT_ENCODING
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
 from reproduction.training import Run

@@ -10,13 +10,13 @@ from fairseq_styletx.api import load_task
 from fairseq_styletx.data.corpus import Split
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
-from fairseq_styletx.data.styles import other_style
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.evaluation.metrics import Judges, Score
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.lexicon import style_lexicon
 from fairseq_styletx.tasks.style_noise import StyleNoiseConfig
 from fairseq_styletx.tasks.transfer import StyleTransferTask
+from fairseq_styletx.text.styles import other_style
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
 from reproduction.judging import mean_score
@@ -36,8 +36,8 @@ class RareWord(NamedTuple):
 
 def find_rare_words(split: Split, style_count: int) -> list[RareWord]:
     """The less frequent half of each style's lexicon, the most telling words first."""
-    sentences = [split[index] for index in split.survey]
-    styles = split.styles[split.survey].tolist()
+    sentences = [split[index] for index in split.for_statistics]
+    styles = split.styles[split.for_statistics].tolist()
     lexicon = style_lexicon(sentences, styles, StyleNoiseConfig.lexicon_threshold)
     marked = {word for words in lexicon for word in words}
     counts = Counter(word for words in sentences for word in words)

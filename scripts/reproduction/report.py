@@ -7,9 +7,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from fairseq_styletx.data.text import write_lines
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.evaluation.report import HEADINGS
+from fairseq_styletx.text.lines import write_lines
 from reproduction.analysis import Analysis
 from reproduction.claims import REPORTED, Claim, compare
 from reproduction.judging import Scored

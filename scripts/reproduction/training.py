@@ -17,9 +17,10 @@ from tqdm import tqdm
 
 from fairseq_styletx.files import replacing
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.process import run_command
-from fairseq_styletx.recipes.runner import has_all_updates, plan
-from fairseq_styletx.recipes.stage import BIN, USER_DIR, Stage
+from fairseq_styletx.recipes.stage import USER_DIR, Stage
+from fairseq_styletx.runner.process import run_command
+from fairseq_styletx.runner.training import has_all_updates, plan
+from fairseq_styletx.runs.layout import BIN
 from reproduction.variants import Variant
 
 # A stage is finished once its folder has this file, which holds the seconds that it took.

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from fairseq_styletx.recipes.common import binarizing_stages, classifier_stage, rewriter_stage
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import LANGUAGE_MODEL, Schedule, Stage
+from fairseq_styletx.recipes.stage import Schedule, Stage
 from fairseq_styletx.recipes.wst import wst_recipe
+from fairseq_styletx.runs.layout import LANGUAGE_MODEL
 
 # A constant rate, and no shortcut in the softmax or in search.
 AS_PUBLISHED = "--lr-scheduler fixed --sampled-words 0 --shortlist-size 0"

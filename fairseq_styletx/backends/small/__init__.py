@@ -1,0 +1,1 @@
+"""The small models, trained from scratch on one corpus."""

@@ -1,0 +1,48 @@
+"""Opening the run folder of a small model."""
+
+from functools import partial
+from pathlib import Path
+
+import torch
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from fairseq_styletx.backends.small.backend import SmallBackend
+from fairseq_styletx.backends.small.networks import Networks
+from fairseq_styletx.backends.small.options import RewritingOptions
+from fairseq_styletx.corpus.subwords import Subwords
+from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.tokenizer import DictionaryCutter, cut_typed
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.models.base import load_frozen
+from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.runs.layout import BIN, CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.runs.manifest import FILE_NAME, Manifest
+
+
+def load_small(run: Path, teacher: bool = False) -> SmallBackend:
+    manifest = Manifest.load_finished(run)
+    if teacher and not manifest.teacher:
+        raise InputError(f"{run} has no teacher; train it with --teacher, or rewrite without")
+    stored = manifest.transfer_options | (manifest.teacher_options if teacher else {})
+    precision = stored.pop("precision", "auto")
+    try:
+        typed = OmegaConf.structured(RewritingOptions(**stored))
+    except (TypeError, OmegaConfBaseException):
+        raise DamagedModelError(
+            f"{run / FILE_NAME} is damaged; restore it or train again"
+        ) from None
+    # A plain dataclass, since reading from OmegaConf's is slow.
+    options = RewritingOptions(**typed)
+    options.classifier, options.language_model = str(run / CLASSIFIER), str(run / LANGUAGE_MODEL)
+    options.teacher = str(run / str(manifest.teacher)) if teacher else ""
+
+    corpus = Corpus(run / BIN)
+    rewriter = load_frozen(run / manifest.checkpoint, Rewriter, corpus)
+    rewriter.to("cuda" if torch.cuda.is_available() else "cpu").precision = precision
+    networks = Networks(corpus, rewriter, options)
+    # Now, so that a damaged file fails here, and threads need not race to load it.
+    _ = networks.opposition, networks.language_model, teacher and networks.teacher
+    subwords = manifest.subwords
+    cut = Subwords(run / subwords).cut if subwords else DictionaryCutter(corpus.vocabulary.indices)
+    return SmallBackend(networks, partial(cut_typed, cut))

@@ -1,0 +1,47 @@
+"""How a small model searches and reranks. A run's `run.json` stores these, and each is a flag."""
+
+from dataclasses import dataclass
+
+from fairseq.dataclass import FairseqDataclass
+
+from fairseq_styletx.compat import option
+
+
+@dataclass
+class RerankWeights(FairseqDataclass):
+    rerank_style: float = option(24.0, "weight of the target style's log-probability")
+    rerank_temperature: float = option(1.0, "softens that verdict, so that more style still pays")
+    rerank_leftover: float = option(3.0, "cost of a word that still speaks against the style")
+    rerank_clauses: float = option(0.0, "cost of a clause that by itself has another style")
+    rerank_steering: float = option(3.0, "cost of such a word in search, which varies the beam")
+    rerank_edits: float = option(4.0, "cost of changing, adding or removing a word")
+    rerank_content: float = option(1.3, "weight of the information in dropped content words")
+    rerank_repeats: float = option(1.0, "weight of the information in words newly said twice")
+    rerank_fluency: float = option(1.2, "weight of the language model's log-probability")
+    rerank_allowance: float = option(0.0, "added to that for each token, lest deleting be rewarded")
+
+
+@dataclass
+class TeacherWeights(FairseqDataclass):
+    teacher_rounds: int = option(2, "times that the teacher may mend a sentence's best rewrite")
+    teacher_fluency: float = option(1.8, "weight of the teacher's log-probability")
+    teacher_leftover: float = option(2.0, "cost of each nat by which a word favours another style")
+    teacher_trust: float = option(0.4, "weight of the small model's own log-probability")
+
+
+@dataclass
+class RewritingOptions(RerankWeights, TeacherWeights):
+    classifier: str = option("", "checkpoint of the style classifier")
+    language_model: str = option("", "checkpoint of the styles' language model")
+    teacher: str = option("", "checkpoint of a teacher, which then mends and judges the rewrites")
+    shortlist_size: int = option(
+        0, "search only the source's words and this many likely ones (0: all words)"
+    )
+    fluency_words: int = option(1500, "in fluency, a word competes with this many others (0: all)")
+    merge_after: int = option(
+        0, "hypotheses that end in this many same tokens go on alike (0: off)"
+    )
+    finalists: float = option(0.0, "only this share of the beam gets the costly terms (0: all)")
+    least_opposition: float = option(
+        0.1, "in a paragraph, leave a sentence with no word this far against the style"
+    )

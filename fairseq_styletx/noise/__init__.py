@@ -1,0 +1,1 @@
+"""Ways of corrupting a sentence for training."""

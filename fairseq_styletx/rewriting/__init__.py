@@ -1,0 +1,1 @@
+"""From texts to ranked rewrites, with any proposers and scorers."""

@@ -1,0 +1,155 @@
+"""From typed texts to results: cutting them up, what to leave alone, and what came of the rest."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fairseq_styletx.rewriting.protocols import (
+    Attempt,
+    Candidate,
+    Judge,
+    Ranker,
+    Request,
+    Verdict,
+)
+from fairseq_styletx.rewriting.results import Result, Rewrite, SentenceResult, Status
+from fairseq_styletx.text.alignment import edits_between
+from fairseq_styletx.text.phrases import find_phrases
+from fairseq_styletx.text.segmentation import MAX_WORDS, has_word, rough_words, sentence_spans
+
+logger = logging.getLogger(__name__)
+
+# Bounds the candidates held at once.
+SENTENCES_PER_CHUNK = 1000
+# Stands for the sources' style when all that is known is that they are not in the target's.
+NOT_THE_TARGET = ""
+NO_VERDICT = Verdict(None, None)
+
+
+class Outcome(NamedTuple):
+    """One or more distinct rewrites, the best first."""
+
+    ranking: list[Candidate]
+    status: Status
+
+
+def count_words(request: Request) -> int:
+    return len(rough_words(request.text))
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Without a judge no style is checked. `own_style` is detected if it is None."""
+
+    ranker: Ranker
+    judge: Judge | None = None
+    own_style: str | None = None
+    keep: Sequence[str] = ()
+    nbest: int = 1
+    enabled: bool = True
+    # Within a paragraph, a sentence with no word this far against the style is left alone.
+    least_opposition: float = 0.0
+    # Gives the relevance of each word of each rewrite, if that is wanted.
+    relevance: Callable[[Sequence[Attempt]], Sequence[list[float]]] | None = None
+    length: Callable[[Request], int] = count_words
+
+    def rewrite(self, texts: Sequence[str], style: str) -> list[Result]:
+        spans = [(n, *span) for n, text in enumerate(texts) for span in sentence_spans(text)]
+        described: list[list[SentenceResult]] = [[] for _ in texts]
+        lengths = Counter(owner for owner, _, _ in spans)
+        for first in range(0, len(spans), SENTENCES_PER_CHUNK):
+            chunk = spans[first : first + SENTENCES_PER_CHUNK]
+            requests = [self.request(texts[owner][start:end], style) for owner, start, end in chunk]
+            optional = [
+                r for r, (owner, _, _) in zip(requests, chunk, strict=True) if lengths[owner] > 1
+            ]
+            starts = [start for _, start, _ in chunk]
+            results = self.describe(requests, self.run(requests, optional), starts)
+            for (owner, _, _), result in zip(chunk, results, strict=True):
+                described[owner].append(result)
+        return list(map(Result.of, texts, described))
+
+    def request(self, text: str, style: str) -> Request:
+        return Request(text, style, find_phrases(text, self.keep))
+
+    def run(self, requests: Sequence[Request], optional: Sequence[Request] = ()) -> list[Outcome]:
+        """Those of the requests that are `optional` are left alone if they have no style."""
+        statuses = self._reasons_to_leave(requests, optional)
+        todo = [request for request in requests if request not in statuses]
+        rankings = {request: [request.unchanged] for request in requests}
+        rankings |= {
+            r: found for r, found in zip(todo, self.ranker.rank(todo), strict=True) if found
+        }
+        winners = [Attempt(request, rankings[request][0]) for request in todo]
+        for (request, best), verdict in zip(winners, self._verdicts(winners), strict=True):
+            in_style = verdict == NO_VERDICT or verdict.style == request.style
+            statuses[request] = (
+                "rewritten" if in_style and best.text != request.text else "not_moved"
+            )
+        return [Outcome(rankings[request], statuses[request]) for request in requests]
+
+    def _reasons_to_leave(
+        self, requests: Sequence[Request], optional: Sequence[Request]
+    ) -> dict[Request, Status]:
+        statuses: dict[Request, Status] = {r: "skipped" for r in requests if self._skips(r)}
+        usable = [request for request in requests if request not in statuses]
+        found = [self.own_style] * len(usable)
+        if self.own_style is None:
+            found = [v.style for v in self._verdicts([Attempt(r, r.unchanged) for r in usable])]
+        statuses |= {
+            r: "already_in_style" for r, s in zip(usable, found, strict=True) if s == r.style
+        }
+        if self.judge and self.least_opposition:
+            unsettled = [request for request in optional if request not in statuses]
+            for request, value in zip(unsettled, self.judge.opposition(unsettled), strict=True):
+                if value < self.least_opposition:
+                    statuses[request] = "neutral"
+        return statuses
+
+    def _skips(self, request: Request) -> bool:
+        if (length := self.length(request)) > MAX_WORDS:
+            logger.warning(
+                f"a sentence of {length} words was left unchanged, as the limit is "
+                f"{MAX_WORDS}: {request.text[:30]!r}..."
+            )
+        return not (self.enabled and has_word(request.text) and length <= MAX_WORDS)
+
+    def _verdicts(self, attempts: Sequence[Attempt]) -> list[Verdict]:
+        """No candidate is judged twice."""
+        new = list(dict.fromkeys(a for a in attempts if a.candidate.verdict is None))
+        if self.judge and new:
+            for (_, candidate), verdict in zip(new, self.judge.verdicts(new), strict=True):
+                candidate.verdict = verdict
+        return [candidate.verdict or NO_VERDICT for _, candidate in attempts]
+
+    def describe(
+        self, requests: Sequence[Request], outcomes: Sequence[Outcome], starts: Sequence[int]
+    ) -> list[SentenceResult]:
+        seen = [(r, o) for r, o in zip(requests, outcomes, strict=True) if o.status != "skipped"]
+        shown = [Attempt(r, c) for r, outcome in seen for c in outcome.ranking[: self.nbest]]
+        self._verdicts([*(Attempt(request, request.unchanged) for request, _ in seen), *shown])
+        relevance = dict(zip(shown, self.relevance(shown), strict=True)) if self.relevance else {}
+
+        def rewrite(request: Request, candidate: Candidate) -> Rewrite:
+            edits, probability = candidate.edits, (candidate.verdict or NO_VERDICT).probability
+            return Rewrite(
+                candidate.text,
+                None if candidate.score is None else round(candidate.score, 3),
+                None if probability is None else round(probability, 3),
+                edits_between(request.text, candidate.text) if edits is None else edits,
+                relevance.get(Attempt(request, candidate)),
+                candidate.features,
+            )
+
+        return [
+            SentenceResult(
+                request.text,
+                start,
+                (request.unchanged.verdict or NO_VERDICT).style,
+                status,
+                [rewrite(request, candidate) for candidate in ranking[: self.nbest]],
+            )
+            for request, (ranking, status), start in zip(requests, outcomes, starts, strict=True)
+        ]

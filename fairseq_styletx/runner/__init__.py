@@ -1,0 +1,1 @@
+"""Running, resuming and timing a recipe's stages."""

@@ -1,0 +1,79 @@
+"""The flags with which `fairseq-generate` and `fairseq-interactive` rewrite, for any model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass.configs import GenerationConfig
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, Wishes
+from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.text.styles import style_index
+
+# fairseq's search options that would be silently ignored. Each is off when false, 0 or less.
+UNSUPPORTED_SEARCH = [
+    "sampling",
+    "constraints",
+    "prefix_size",
+    "score_reference",
+    "print_alignment",
+    "match_source_len",
+    "no_repeat_ngram_size",
+    "diverse_beam_groups",
+    "lm_path",
+]
+
+
+@dataclass
+class CommandFlags(FairseqDataclass):
+    target_style: str = option("", "the style to rewrite into")
+    source_style: str = option("", "the input's style (default: detected; generate: all others)")
+    no_rerank: bool = option(False, "keep the model's own order although --classifier is given")
+    strength: float = option(
+        DEFAULT_STRENGTH, "0 returns the input; towards 1, style beats content"
+    )
+    keep: str = option("", "words or phrases that must survive untouched, separated by |")
+    print_relevance: bool = option(
+        False, "print each output word's predicted relevance, on R- lines"
+    )
+    details: str = option(
+        "", "write each sentence's status, scores and relevance as JSON Lines here"
+    )
+
+
+def target_style(flags: CommandFlags, styles: Sequence[str]) -> str:
+    if not flags.target_style:
+        raise InputError(f"--target-style is missing; choose one of: {', '.join(styles)}")
+    return styles[style_index(styles, flags.target_style)]
+
+
+def refuse_unsupported(models: Sequence[object], search: GenerationConfig) -> None:
+    if len(models) > 1:
+        raise InputError("ensembles are not supported; give --path one checkpoint")
+    for name in UNSUPPORTED_SEARCH:
+        if search[name] and search[name] != -1:
+            raise InputError(f"--{name.replace('_', '-')} is not supported; leave it out")
+
+
+def wishes_of(
+    flags: CommandFlags, search: GenerationConfig, own_style: str | None, can_rerank: bool = True
+) -> Wishes:
+    return Wishes(
+        own_style,
+        flags.strength,
+        flags.keep.split("|"),
+        search.nbest,
+        rerank=can_rerank and not flags.no_rerank,
+        relevance=flags.print_relevance or bool(flags.details),
+        beam=search.beam,
+    )
+
+
+def emptied_details(flags: CommandFlags) -> Path | None:
+    if not flags.details:
+        return None
+    write_lines(Path(flags.details), [])
+    return Path(flags.details)

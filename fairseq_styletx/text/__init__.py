@@ -1,0 +1,1 @@
+"""Sentences, words and edits: text as people type it."""
