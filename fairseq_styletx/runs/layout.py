@@ -1,0 +1,6 @@
+"""Where things are in a run folder."""
+
+BIN = "bin"
+CLASSIFIER = "classifier/checkpoint_best.pt"
+LANGUAGE_MODEL = "language_model/checkpoint_best.pt"
+TEACHER = "teacher/checkpoint_best.pt"
