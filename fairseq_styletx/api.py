@@ -1,6 +1,7 @@
 """Loading a run folder, and rewriting and explaining strings with it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
 
@@ -9,12 +10,13 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST, Backend, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedSentence, Explanation
 from fairseq_styletx.rewriting.results import Result, Results
+from fairseq_styletx.runs.card import Card
+from fairseq_styletx.runs.finding import SHIPPED, find_model
 from fairseq_styletx.text.lines import MAX_LINE_LENGTH
 from fairseq_styletx.text.segmentation import sentence_spans
 from fairseq_styletx.text.styles import style_index
 
-BUNDLED_MODEL = Path(__file__).with_name("bundled")
-SMALL = "small"
+BUNDLED_MODEL = SHIPPED["small"]
 
 
 def _checked(text: object, what: str) -> str:
@@ -28,8 +30,8 @@ def _checked(text: object, what: str) -> str:
 class StyleTransfer:
     """A trained model. Several threads may use it at once."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, backend: Backend, card: Card) -> None:
+        self._backend, self._card = backend, card
 
     @classmethod
     def load(cls, run: str | Path | None = None, *, teacher: bool = False) -> "StyleTransfer":
@@ -37,12 +39,17 @@ class StyleTransfer:
 
         With `teacher`, the run's pretrained teacher takes part in every rewrite.
         """
-        folder = BUNDLED_MODEL if run in (None, SMALL) else Path(run).expanduser()
-        return cls(load_small(folder, teacher))
+        folder = find_model(run)
+        return cls(load_small(folder, teacher), Card.load(folder))
 
     @property
     def styles(self) -> list[str]:
         return list(self._backend.styles)
+
+    @property
+    def _is_slow(self) -> bool:
+        """Whether a text takes seconds, so that a command should report after every few."""
+        return self._backend.is_slow
 
     def _style(self, name: str) -> str:
         return self.styles[style_index(self.styles, name)]
@@ -62,6 +69,7 @@ class StyleTransfer:
         nbest: int = ...,
         rerank: bool = ...,
         relevance: bool = ...,
+        min_confidence: float = ...,
     ) -> Result: ...
 
     @overload
@@ -76,6 +84,7 @@ class StyleTransfer:
         nbest: int = ...,
         rerank: bool = ...,
         relevance: bool = ...,
+        min_confidence: float = ...,
     ) -> Results: ...
 
     def transfer(
@@ -89,21 +98,33 @@ class StyleTransfer:
         nbest: int = 1,
         rerank: bool = True,
         relevance: bool = False,
+        min_confidence: float = 0.0,
     ) -> Result | Results:
         """Rewrite a text, or each of several, into style `to`, sentence by sentence.
 
         `source` is the texts' style, detected for each sentence if not given. `keep` is words or
         phrases that must survive. Each sentence gets up to `nbest` rewrites, with their words'
-        predicted relevance if asked.
+        predicted relevance if asked. A text below `min_confidence` comes back unchanged.
         """
         if not 1 <= nbest <= MAX_NBEST:
             raise InputError(f"nbest is {nbest}; give a number from 1 to {MAX_NBEST}")
+        if not 0 <= min_confidence <= 1:
+            raise InputError(f"the least confidence is {min_confidence}; give a number from 0 to 1")
+        # It was fitted on reranked rewrites, and rests on reranking's features.
+        card = self._card if rerank else replace(self._card, confidence={})
+        if min_confidence and not card.confidence:
+            raise InputError(
+                "--min-confidence needs reranking, and a model with a fitted confidence such as "
+                "the ready one; leave it out"
+            )
         texts = [text] if isinstance(text, str) else text
         checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]
         phrases = [keep] if isinstance(keep, str) else list(keep)
         own_style = None if source is None else self._style(source)
         wishes = Wishes(own_style, strength, phrases, nbest, rerank, relevance)
-        results = Results(self._backend.pipeline(wishes).rewrite(checked, self._style(to)))
+        pipeline = replace(self._backend.pipeline(wishes), card=card)
+        found = pipeline.rewrite(checked, self._style(to))
+        results = Results(result.at_least(min_confidence) for result in found)
         return results[0] if isinstance(text, str) else results
 
     def explain(

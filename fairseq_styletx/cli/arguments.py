@@ -80,14 +80,18 @@ def source(args: Namespace) -> Source:
     )
 
 
-def add_rewriting(parser: ArgumentParser) -> None:
-    """The options that `transfer` and `explain` share."""
-    add = parser.add_argument
-    add(
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument(
         "--model",
         metavar="RUN",
-        help="a trained run (default: English reviews' sentiment)",
+        help="a trained run; ready, the default; or small, far faster but for sentiment only",
     )
+
+
+def add_rewriting(parser: ArgumentParser) -> None:
+    """The options that `transfer` and `explain` share."""
+    add_model(parser)
+    add = parser.add_argument
     add("--teacher", action="store_true", help="use the run's teacher too: better, but far slower")
     add("--from", dest="source", metavar="STYLE", help="the input's style (default: detected)")
     add(

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from fairseq_styletx import __version__
-from fairseq_styletx.cli import demo, evaluate, explain, export, prepare, train, transfer
+from fairseq_styletx.cli import demo, evaluate, explain, export, prepare, styles, train, transfer
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.errors import explain as explain_error
 
-SUBCOMMANDS = [demo, train, transfer, explain, evaluate, export, prepare]
+SUBCOMMANDS = [demo, train, transfer, explain, styles, evaluate, export, prepare]
 
 
 class Parser(argparse.ArgumentParser):

@@ -13,18 +13,22 @@ from typing import TYPE_CHECKING, TextIO, cast
 from tqdm import tqdm
 
 from fairseq_styletx.cli import arguments
+from fairseq_styletx.cli.estimate import Estimate
 from fairseq_styletx.corpus.source import TEXT_COLUMNS
 from fairseq_styletx.corpus.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table, open_table
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.files import replacing
+from fairseq_styletx.runs.finding import SHIPPED, find_model
 from fairseq_styletx.text.lines import line_batches, without_ending
 
 if TYPE_CHECKING:
     from fairseq_styletx.rewriting.results import Result
 
-Rewrite = Callable[[Sequence[str], Sequence[int]], list["Result"]]
+Rewrite = Callable[[Sequence[str], Sequence[int]], Iterator["Result"]]
 
 ROWS_PER_CHUNK = 200
+# A slow model gets so few at a time, so that its output, its bar and its estimate come soon.
+SLOW_CHUNK = 8
 # A terminal shows a progress bar once rewriting has taken this long.
 BAR_DELAY_SECONDS = 1
 
@@ -50,6 +54,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=arguments.number(int, 1, 100),
         help="as --json, with up to N rewrites of each sentence",
     )
+    add(
+        "--min-confidence",
+        metavar="0..1",
+        type=arguments.number(float, 0, 1),
+        default=0.0,
+        help="leave a text unchanged unless its rewrite is this likely to be usable",
+    )
     add("--no-rerank", action="store_true", help="the model's greedy output, as in the papers")
 
 
@@ -61,14 +72,16 @@ def run(args: Namespace) -> None:
             raise InputError(f"{args.file} is not a file; a table is read from one, named as FILE")
         columns = {"--text-column": [args.text_column] if args.text_column else TEXT_COLUMNS}
         table = open_table(path, columns, args.encoding)
-        row_count = sum(1 for _ in table)  # Also finds any fault before a row is written.
+        row_count = characters = 0
+        for row in table:  # Also finds any fault before a row is written.
+            row_count, characters = row_count + 1, characters + len(row.values[0]) + 1
         with _output(args.out) as output:
-            _rewrite_table(table, row_count, _load(args), args, output)
+            _rewrite_table(table, row_count, _load(args, characters), args, output)
     else:
         with sys.stdin.buffer if is_piped else path.open("rb") as stream, _output(args.out) as out:
             assert isinstance(stream, io.BufferedIOBase)
             size = path.stat().st_size if path.is_file() and not is_piped else None
-            _rewrite_lines(stream, size, _load(args), args, out)
+            _rewrite_lines(stream, size, _load(args, size), args, out)
 
 
 @contextmanager
@@ -80,11 +93,13 @@ def _output(path: Path | None) -> Iterator[TextIO]:
             yield text
 
 
-def _load(args: Namespace) -> Rewrite:
+def _load(args: Namespace, characters: int | None) -> Rewrite:
+    """`characters` is about how many there are to rewrite in all, if that is known."""
     from fairseq_styletx.api import StyleTransfer
 
+    model = StyleTransfer.load(args.model, teacher=args.teacher)
     transfer = partial(
-        StyleTransfer.load(args.model, teacher=args.teacher).transfer,
+        model.transfer,
         to=args.to,
         source=args.source,
         strength=args.strength,
@@ -92,15 +107,24 @@ def _load(args: Namespace) -> Rewrite:
         nbest=args.nbest or 1,
         rerank=not args.no_rerank,
         relevance=args.json,
+        min_confidence=args.min_confidence,
     )
     transfer([])  # Refuses a wrong style before waiting for input.
+    is_ready = find_model(args.model) == SHIPPED["ready"] and model._is_slow
+    estimate = Estimate(
+        characters, "For sentiment, --model small is far faster, but worse." * is_ready
+    )
 
-    def rewrite(texts: Sequence[str], lines: Sequence[int]) -> list["Result"]:
-        results = cast("list[Result]", transfer(texts))
-        for line, result in zip(lines, results, strict=True):
-            if result.status == "not_moved":
-                tqdm.write(f"warning: line {line} could not be made {args.to}", file=sys.stderr)
-        return results
+    def rewrite(texts: Sequence[str], lines: Sequence[int]) -> Iterator["Result"]:
+        size = SLOW_CHUNK if model._is_slow else len(texts)
+        for first in range(0, len(texts), size):
+            chunk = texts[first : first + size]
+            results = cast("list[Result]", transfer(chunk))
+            estimate.advance(sum(len(text) + 1 for text in chunk))
+            for line, result in zip(lines[first:], results, strict=False):
+                if result.status == "not_moved":
+                    tqdm.write(f"warning: line {line} could not be made {args.to}", file=sys.stderr)
+                yield result
 
     return rewrite
 
@@ -130,8 +154,8 @@ def _rewrite_lines(
         for lines in filter(None, line_batches(stream, name, args.encoding)):
             numbers = range(done + 1, done + len(lines) + 1)
             for result in rewrite(list(map(without_ending, lines)), numbers):
-                print(_as_line(result, args), file=output)
-            output.flush()
+                print(_as_line(result, args), file=output, flush=True)
+                bar.update(len(result.source) if size else 1)
             done += len(lines)
             bar.update((stream.tell() if size else done) - bar.n)
             prompt("> ")
@@ -152,5 +176,5 @@ def _rewrite_table(
                     print(_as_line(result, args), file=output)
                 else:
                     table.write_row(output, row, args.new_column, result.text)
+                bar.update()
             output.flush()
-            bar.update(len(chunk))

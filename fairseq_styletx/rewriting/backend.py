@@ -42,6 +42,10 @@ class Backend(Protocol):
     @property
     def styles(self) -> list[str]: ...
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether a text takes a good part of a second or more."""
+
     def pipeline(self, wishes: Wishes) -> Pipeline: ...
 
     def explain(self, text: str, style: str | None) -> ExplainedLine:

@@ -3,9 +3,10 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from fairseq_styletx.rewriting.confidence import confidence
 from fairseq_styletx.rewriting.protocols import (
     Attempt,
     Candidate,
@@ -15,9 +16,12 @@ from fairseq_styletx.rewriting.protocols import (
     Verdict,
 )
 from fairseq_styletx.rewriting.results import Result, Rewrite, SentenceResult, Status
+from fairseq_styletx.runs.card import Card
 from fairseq_styletx.text.alignment import edits_between
+from fairseq_styletx.text.language import foreign_language
+from fairseq_styletx.text.passages import passages
 from fairseq_styletx.text.phrases import find_phrases
-from fairseq_styletx.text.segmentation import MAX_WORDS, has_word, rough_words, sentence_spans
+from fairseq_styletx.text.segmentation import MAX_WORDS, has_word, rough_words
 
 logger = logging.getLogger(__name__)
 
@@ -54,9 +58,14 @@ class Pipeline:
     # Gives the relevance of each word of each rewrite, if that is wanted.
     relevance: Callable[[Sequence[Attempt]], Sequence[list[float]]] | None = None
     length: Callable[[Request], int] = count_words
+    # A paragraph's sentences are rewritten together, up to this many words (0: each alone).
+    passage_words: int = 0
+    card: Card = field(default_factory=Card)
 
     def rewrite(self, texts: Sequence[str], style: str) -> list[Result]:
-        spans = [(n, *span) for n, text in enumerate(texts) for span in sentence_spans(text)]
+        spans = [
+            (n, *s) for n, text in enumerate(texts) for s in passages(text, self.passage_words)
+        ]
         described: list[list[SentenceResult]] = [[] for _ in texts]
         lengths = Counter(owner for owner, _, _ in spans)
         for first in range(0, len(spans), SENTENCES_PER_CHUNK):
@@ -114,7 +123,16 @@ class Pipeline:
                 f"a sentence of {length} words was left unchanged, as the limit is "
                 f"{MAX_WORDS}: {request.text[:30]!r}..."
             )
-        return not (self.enabled and has_word(request.text) and length <= MAX_WORDS)
+        if not (self.enabled and has_word(request.text) and length <= MAX_WORDS):
+            return True
+        known = self.card.languages
+        if known and (language := foreign_language(request.text, known)):
+            logger.warning(
+                f"a text that seems to be in the language {language!r} was left unchanged, as the "
+                f"model knows only {', '.join(map(repr, known))}: {request.text[:30]!r}..."
+            )
+            return True
+        return False
 
     def _verdicts(self, attempts: Sequence[Attempt]) -> list[Verdict]:
         """No candidate is judged twice."""
@@ -132,9 +150,9 @@ class Pipeline:
         self._verdicts([*(Attempt(request, request.unchanged) for request, _ in seen), *shown])
         relevance = dict(zip(shown, self.relevance(shown), strict=True)) if self.relevance else {}
 
-        def rewrite(request: Request, candidate: Candidate) -> Rewrite:
+        def rewrite(request: Request, candidate: Candidate, status: Status) -> Rewrite:
             edits, probability = candidate.edits, (candidate.verdict or NO_VERDICT).probability
-            return Rewrite(
+            found = Rewrite(
                 candidate.text,
                 None if candidate.score is None else round(candidate.score, 3),
                 None if probability is None else round(probability, 3),
@@ -142,6 +160,7 @@ class Pipeline:
                 relevance.get(Attempt(request, candidate)),
                 candidate.features,
             )
+            return replace(found, confidence=self._confidence(found, request.style, status))
 
         return [
             SentenceResult(
@@ -149,7 +168,14 @@ class Pipeline:
                 start,
                 (request.unchanged.verdict or NO_VERDICT).style,
                 status,
-                [rewrite(request, candidate) for candidate in ranking[: self.nbest]],
+                [rewrite(request, candidate, status) for candidate in ranking[: self.nbest]],
             )
             for request, (ranking, status), start in zip(requests, outcomes, starts, strict=True)
         ]
+
+    def _confidence(self, rewrite: Rewrite, style: str, status: Status) -> float | None:
+        if not self.card.confidence:
+            return None
+        if status == "skipped":
+            return float(not has_word(rewrite.text))
+        return confidence(self.card.confidence, rewrite, style, status)

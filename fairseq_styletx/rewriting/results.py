@@ -1,8 +1,9 @@
 """What a user is told about each text."""
 
 import json
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from fairseq_styletx.pages import render
@@ -10,8 +11,9 @@ from fairseq_styletx.text.edits import Edit, apply_edits
 
 # A text has the first of these that any of its sentences has.
 # "neutral" is a sentence of a paragraph with no style to change.
-# "skipped" is an empty or overlong sentence, or any at strength 0.
-Status = Literal["rewritten", "not_moved", "already_in_style", "neutral", "skipped"]
+# "skipped" is an empty, overlong or foreign sentence, or any at strength 0.
+# "unsure" is a sentence whose text had too little confidence, and came back unchanged.
+Status = Literal["unsure", "rewritten", "not_moved", "already_in_style", "neutral", "skipped"]
 
 
 def to_json(fields: dict[str, Any]) -> str:
@@ -38,10 +40,11 @@ class Rewrite:
     edits: list[Edit]
     relevance: list[float] | None = None
     features: dict[str, float] = field(default_factory=dict)
+    confidence: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         fields = {"probability": self.probability, "edits": list(map(asdict, self.edits))}
-        return {"text": self.text, "score": self.score} | _given(
+        return {"text": self.text, "score": self.score, "confidence": self.confidence} | _given(
             fields | {"relevance": self.relevance}
         )
 
@@ -69,7 +72,12 @@ class Result(str):
 
     @classmethod
     def of(cls, source: str, sentences: Sequence[SentenceResult]) -> "Result":
-        edits = [edit.shifted(s.start) for s in sentences for edit in s.rewrites[0].edits]
+        edits = [
+            edit.shifted(sentence.start)
+            for sentence in sentences
+            if sentence.status != "unsure"
+            for edit in sentence.rewrites[0].edits
+        ]
         result = cls(apply_edits(source, edits))
         result.source, result.sentences, result.edits = source, list(sentences), edits
         return result
@@ -83,11 +91,25 @@ class Result(str):
         found = {sentence.status for sentence in self.sentences}
         return next((status for status in get_args(Status) if status in found), "skipped")
 
+    @property
+    def confidence(self) -> float | None:
+        """The chance that every sentence's best rewrite is usable, if the model can tell."""
+        chances = [sentence.rewrites[0].confidence for sentence in self.sentences]
+        known = [chance for chance in chances if chance is not None]
+        return round(math.prod(known, start=1.0), 3) if len(known) == len(chances) else None
+
+    def at_least(self, confidence: float) -> "Result":
+        """This result, or else its source, with the rewrites on record but not applied."""
+        if self.status == "skipped" or (self.confidence or 0.0) >= confidence:
+            return self
+        return Result.of(self.source, [replace(s, status="unsure") for s in self.sentences])
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "source": self.source,
             "text": self.text,
             "status": self.status,
+            "confidence": self.confidence,
             "edits": list(map(asdict, self.edits)),
             "sentences": [sentence.as_dict() for sentence in self.sentences],
         }

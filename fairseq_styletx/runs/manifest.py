@@ -47,7 +47,9 @@ class Manifest:
                 raise ValueError(paths)
             return manifest
         except (ValueError, TypeError, KeyError, AttributeError):
-            raise DamagedModelError(f"{path} is damaged; restore it or train into a new folder") from None
+            raise DamagedModelError(
+                f"{path} is damaged; restore it or train into a new folder"
+            ) from None
 
     @classmethod
     def load_finished(cls, run: Path) -> "Manifest":

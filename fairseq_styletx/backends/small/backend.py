@@ -34,6 +34,10 @@ class SmallBackend:
         return self.networks.corpus.styles
 
     @property
+    def is_slow(self) -> bool:
+        return bool(self.networks.options.teacher) and self.networks.rewriter.device.type == "cpu"
+
+    @property
     def tokens(self) -> Tokens:
         networks = self.networks
         opposition = networks.opposition if networks.options.classifier else None

@@ -1,0 +1,53 @@
+"""The folder of a pretrained rewriter: peft's two files, and `rewriter.json` for what is ours."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.files import replacing
+
+FORMAT_VERSION = 1
+FILE_NAME = "rewriter.json"
+WEIGHTS = "adapter_model.safetensors"
+
+
+def is_adapter(folder: Path) -> bool:
+    return (folder / FILE_NAME).exists()
+
+
+@dataclass(frozen=True)
+class AdapterSettings:
+    """Styles not among `meaning_styles` differ by wording, and must keep what a text says."""
+
+    backbone: str
+    revision: str
+    rank: int
+    styles: list[str]
+    meaning_styles: list[str]
+
+    @classmethod
+    def load(cls, folder: Path) -> "AdapterSettings":
+        path, key = folder / FILE_NAME, "format_version"
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields[key] > FORMAT_VERSION:
+                raise InputError(f"{folder} was made by a newer fairseq-styletx; upgrade to use it")
+            for key in ("backbone", "revision"):
+                _require(isinstance(fields[key], str))
+            for key in ("styles", "meaning_styles"):
+                _require(isinstance(fields[key], list) and set(map(type, fields[key])) <= {str})
+            _require(type(fields[key := "rank"]) is int and 0 < fields[key] <= 4096)
+        except (ValueError, TypeError, KeyError):
+            raise DamagedModelError(f"{path} is damaged at {key!r}; restore it") from None
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__})
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / FILE_NAME) as stream:
+            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError

@@ -1,0 +1,48 @@
+"""`card.json`: which languages a model knows, and how far its rewrites can be trusted."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.files import replacing
+
+FORMAT_VERSION = 1
+FILE_NAME = "card.json"
+
+# Of a logistic regression, by the features' names.
+Coefficients = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Card:
+    """Without `languages` any is tried, and without `confidence` none is stated."""
+
+    languages: list[str] = field(default_factory=list)
+    confidence: Coefficients = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Card":
+        path = folder / FILE_NAME
+        if not path.exists():
+            return cls()
+        key = "format_version"
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields[key] > FORMAT_VERSION:
+                raise InputError(f"{path} was made by a newer fairseq-styletx; upgrade to use it")
+            languages = fields[key := "languages"]
+            if not (isinstance(languages, list) and all(isinstance(c, str) for c in languages)):
+                raise TypeError(languages)
+            confidence = fields[key := "confidence"]
+            if not all(map(math.isfinite, confidence.values())):
+                raise ValueError(confidence)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise DamagedModelError(f"{path} is damaged at {key!r}; restore or delete it") from None
+        return cls(languages, confidence)
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / FILE_NAME) as stream:
+            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
