@@ -52,7 +52,16 @@ setup(
         "transformers>=5,<6",
     ],
     extras_require={
-        "dev": ["build", "hypothesis", "import-linter", "matplotlib", "mypy", "pytest", "ruff"],
+        "dev": [
+            "build",
+            "hypothesis",
+            "import-linter",
+            "matplotlib",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+        ],
         # Now part of every install. The name stays for those who ask for it.
         "pretrained": [],
     },

@@ -26,8 +26,8 @@ from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.weights import as_flags
-from fairseq_styletx.runner.process import Record
 from fairseq_styletx.runs.layout import CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.runs.log import Record
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.text.lines import read_lines, write_lines
 

@@ -21,8 +21,8 @@ rewrite_with_stock_command() {
 }
 
 pip install --quiet --constraint "$checkout/constraints.txt" dist/*.whl
-echo "The waiter was rude." | styletx transfer --to positive | grep -v rude
-styletx explain "The waiter was rude." --html page.html
+echo "The waiter was rude." | styletx transfer --model small --to positive | grep -v rude
+styletx explain --model small "The waiter was rude." --html page.html
 styletx demo --out demo
 rewrite_with_stock_command
 

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from fairseq_styletx.api import load_task
+from fairseq_styletx.backends.small.loading import load_small
 from fairseq_styletx.corpus.folder import style_files
 from fairseq_styletx.data.sentence import Words, token_ids
 from fairseq_styletx.scoring.relevance import word_relevance
@@ -24,13 +24,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder of valid.<style> files")
     args = parser.parse_args()
 
-    task = load_task(args.run)
-    vocabulary, classifier = task.corpus.vocabulary, task.classifier
+    backend = load_small(args.run)
+    tokens, classifier = backend.tokens, backend.networks.classifier
     sentences, styles = [], []
     for style, path in style_files(args.data, "valid").items():
-        for sentence in vocabulary.parse(filter(str.strip, read_lines(path))):
-            sentences.append(vocabulary.hide_unknowns(sentence.word_ids))
-            styles.append(style_index(task.corpus.styles, style))
+        for sentence in tokens.vocabulary.parse(filter(str.strip, read_lines(path))):
+            sentences.append(tokens.seen_words(sentence.ids))
+            styles.append(style_index(backend.styles, style))
 
     def probabilities(batch: list[Words]) -> np.ndarray:
         return classifier.log_probs(list(map(token_ids, batch))).exp().numpy()

@@ -20,7 +20,7 @@ from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.runner.process import Record
+from fairseq_styletx.runs.log import Record
 from fairseq_styletx.text.lines import write_lines
 
 SHORT = "--max-update 100 --round-size 2000 --max-epoch 2"

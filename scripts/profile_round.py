@@ -10,13 +10,13 @@ from fairseq_cli.train import cli_main
 from torch.utils.flop_counter import FlopCounterMode
 
 from fairseq_styletx.criterions.reconstruction import RelevanceReconstructionCriterion
-from fairseq_styletx.rewriting.pipeline import Pipeline
+from fairseq_styletx.rewriting.reranking import Reranker
 from fairseq_styletx.runs.pool import Pool
 from fairseq_styletx.tasks.edit_back_translation import EditBackTranslationTask
 
 WATCHED: dict[str, list[tuple[type, str]]] = {
     "round": [(EditBackTranslationTask, "make_pairs")],
-    "reranking": [(Pipeline, "rescore")],
+    "reranking": [(Reranker, "rescore")],
     "forward_choice": [(EditBackTranslationTask, "most_fluent")],
     "pool": [(Pool, "refine"), (Pool, "save_round")],
     "loss": [(RelevanceReconstructionCriterion, "forward")],

@@ -9,14 +9,17 @@ from fairseq_styletx.api import BUNDLED_MODEL
 from tests.helpers import run
 
 
-def test_it_is_the_default_and_flips_both_clauses():
-    output = run("styletx transfer --to positive", "The pasta was cold and the waiter was rude.")
+def test_it_flips_both_clauses():
+    text = "The pasta was cold and the waiter was rude."
+    output = run("styletx transfer --model small --to positive", text)
     assert output.stdout == "The pasta was delicious and the waiter was great.\n"
     assert output.stderr == ""
 
 
 def test_raw_text_outlives_a_lower_cased_tokenised_model():
-    result = StyleTransfer.load().transfer("The pasta at Luigi's wasn't good. 🍝", to="positive")
+    result = StyleTransfer.load("small").transfer(
+        "The pasta at Luigi's wasn't good. 🍝", to="positive"
+    )
     assert re.fullmatch(r"The pasta at Luigi's was( very)? good\. 🍝", result)
 
 
@@ -31,7 +34,7 @@ def test_rewriting_spares_the_seconds_that_trainings_libraries_take_to_import():
     code = """
 import sys
 from fairseq_styletx import StyleTransfer
-StyleTransfer.load().transfer("The soup was cold.", "positive")
+StyleTransfer.load("small").transfer("The soup was cold.", "positive")
 print([name for name in ("ot", "sklearn", "transformers", "torch") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['torch']\n"

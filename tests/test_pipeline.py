@@ -2,38 +2,39 @@
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from fairseq_styletx.generation.texts import TextRewriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.backends.small import backend
 from fairseq_styletx.backends.small.constraints import find_facts, undo_edits
-from fairseq_styletx.data.sentence import MAX_WORDS, token_ids
+from fairseq_styletx.backends.small.options import RewritingOptions
+from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
-from fairseq_styletx.rewriting.pipeline import Pipeline
-from fairseq_styletx.rewriting.results import Result
-from fairseq_styletx.scoring.candidates import Attempt
+from fairseq_styletx.rewriting.backend import Wishes
+from fairseq_styletx.scoring.candidates import WordAttempt
 from fairseq_styletx.scoring.opposition import Opposition
 from fairseq_styletx.scoring.terms import (
     KeptContent,
     LeftoverClauses,
     Leftovers,
     Repeats,
-    RerankWeights,
     StyleLogProbability,
     few_edits,
-    rerank_scorer,
     word_surprisal,
 )
+from fairseq_styletx.text.segmentation import MAX_WORDS
 from tests.helpers import tiny_corpus
 
 WORDS = ["the", "soup", "tea", "was", "bad", "good", "fine", "Ann", "5", "0", ","]
-NEGATIVE, POSITIVE = 0, 1
+POSITIVE = 1
 
 
 @pytest.fixture(scope="module")
@@ -68,30 +69,48 @@ def test_an_unsure_classifier_is_sharpened_to_the_usual_scale(corpus, classifier
 
 @dataclass
 class GivenBeam:
-    """Stands in for the model. An output that is not in the beam has a log-probability of -1."""
+    """Stands in for search. An output that is not in the beam has a log-probability of -1."""
 
-    beam: list[Hypothesis]
+    found: list[Hypothesis]
+    forced: list[list[int]] = field(default_factory=list)
+
+    @property
+    def beam(self):
+        return len(self.found)
 
     def rewrite(self, sources, styles, penalties):
-        return [self.beam for _ in sources]
+        return [self.found for _ in sources]
 
     def force(self, sources, outputs, styles):
+        self.forced += outputs
         return [(Hypothesis(output, [-1.0]), None) for output in outputs]
 
 
 @pytest.fixture
-def rewrite(corpus, opposition):
-    def rewrite(text, beam, strength=0.5, rerank=True, keep=(), own_style=None):
-        vocabulary = corpus.vocabulary
-        source, *outputs = vocabulary.parse([text, *beam])
+def backend_over(corpus, classifier, opposition, monkeypatch):
+    def backend_over(search, **options):
+        monkeypatch.setattr(backend, "Generator", lambda *unused: search)
+        networks = SimpleNamespace(
+            corpus=corpus,
+            rewriter=None,
+            classifier=classifier,
+            opposition=opposition,
+            options=RewritingOptions(classifier="given", rerank_style=1, **options),
+        )
+        return backend.SmallBackend(networks)
+
+    return backend_over
+
+
+@pytest.fixture
+def rewrite(corpus, backend_over):
+    def rewrite(text, beam, **wishes):
+        _, *outputs = corpus.vocabulary.parse([text, *beam])
         search = GivenBeam(
             [Hypothesis(s.ids, [p]) for s, p in zip(outputs, beam.values(), strict=True)]
         )
-        weights = RerankWeights(rerank_style=1, rerank_leftover=1, rerank_edits=1, rerank_content=1)
-        scorer = rerank_scorer(weights, strength, opposition, None, vocabulary) if rerank else None
-        pipeline = Pipeline(search, vocabulary, opposition, scorer, keep, enabled=strength > 0)
-        rewriter = TextRewriter(pipeline, corpus.styles, POSITIVE, own_style, nbest=9)
-        return Result.of(text, rewriter.describe([source], rewriter.run([source]), [0]))
+        model = backend_over(search, rerank_leftover=1, rerank_edits=1, rerank_content=1)
+        return StyleTransfer(model).transfer(text, "positive", nbest=9, **wishes)
 
     return rewrite
 
@@ -102,8 +121,8 @@ def test_each_term_by_hand(corpus, opposition):
         for sentence in corpus.vocabulary.parse(["the soup was bad bad", "the was good the bad"])
     )
     attempts = [
-        Attempt(source, output, POSITIVE, [0, 0, 0, 1, 1]),
-        Attempt(source[:4], output[:3], POSITIVE, [0, 0, 0, 1]),
+        WordAttempt(source, output, POSITIVE, [0, 0, 0, 1, 1]),
+        WordAttempt(source[:4], output[:3], POSITIVE, [0, 0, 0, 1]),
     ]
     assert StyleLogProbability(opposition)(attempts) == pytest.approx(
         -np.log1p(np.exp([-2, -6])), abs=1e-6
@@ -120,21 +139,21 @@ def test_hidden_words_oppose_and_negated_ones_are_excused(corpus, opposition):
     [sentence] = corpus.vocabulary.parse(["bad tea 0 good"])
     words = [word.ids for word in sentence.words]
     assert opposition([words], [POSITIVE])[0] == pytest.approx([1, 0, 1, 0])
-    assert Leftovers(opposition)([Attempt(words, words, POSITIVE)]) == pytest.approx([-1])
+    assert Leftovers(opposition)([WordAttempt(words, words, POSITIVE)]) == pytest.approx([-1])
 
 
 def test_a_clause_counts_by_itself_however_strong_the_others(corpus, opposition):
     texts = ["good soup , bad tea , 0", "good soup , fine tea", "bad tea"]
-    attempts = [Attempt([], s.word_ids, POSITIVE) for s in corpus.vocabulary.parse(texts)]
+    attempts = [WordAttempt([], s.word_ids, POSITIVE) for s in corpus.vocabulary.parse(texts)]
     assert LeftoverClauses(opposition, corpus.vocabulary)(attempts).tolist() == [-2, 0, 0]
 
 
 def test_only_new_repeats_cost():
     a, b = (4,), (5,)
     attempts = [
-        Attempt([a, b], [b, b, b], 0),
-        Attempt([a, a], [a, a, b], 0),
-        Attempt([a], [b, b], 0),
+        WordAttempt([a, b], [b, b, b], 0),
+        WordAttempt([a, a], [a, a, b], 0),
+        WordAttempt([a], [b, b], 0),
     ]
     assert Repeats(lambda word: word[0])(attempts).tolist() == [-10, 0, -5]
 
@@ -164,35 +183,29 @@ def test_reranking_prefers_the_rewrite_that_keeps_the_content(rewrite):
     ],
 )
 def test_strength_trades_content_for_style(rewrite, strength, word, status):
-    result = rewrite("the soup was bad", BEAM, strength)
+    result = rewrite("the soup was bad", BEAM, strength=strength)
     assert (result.text, result.status) == (f"the soup was {word}", status)
 
 
 @pytest.mark.parametrize(("finalists", "forced"), [(1, []), (2, ["the soup was bad"])])
 def test_the_model_scores_the_source_only_if_it_may_be_a_finalist(
-    corpus, opposition, finalists, forced
+    corpus, backend_over, finalists, forced
 ):
-    vocabulary, asked = corpus.vocabulary, []
-    source, good, poor = vocabulary.parse(["the soup was bad", "the soup was good", "good"])
+    good, poor = corpus.vocabulary.parse(["the soup was good", "good"])
     search = GivenBeam([Hypothesis(good.ids, [-1.0]), Hypothesis(poor.ids, [-1.0])])
-    force = search.force
-    search.force = lambda sources, outputs, styles: (
-        asked.extend(outputs) or force(sources, outputs, styles)
-    )
-    weights = RerankWeights(rerank_style=1, rerank_leftover=0, rerank_edits=2, rerank_content=0)
-    scorer = rerank_scorer(weights, 0.5, opposition, None, vocabulary)
-    pipeline = Pipeline(search, vocabulary, opposition, scorer, finalists=finalists)
-    [outcome] = pipeline.run([source], [POSITIVE])
+    weights = {"rerank_leftover": 0, "rerank_edits": 2, "rerank_content": 0}
+    pipeline = backend_over(search, finalists=finalists / search.beam, **weights).pipeline(Wishes())
+    [outcome] = pipeline.run([pipeline.request("the soup was bad", "positive")])
     # The source has a margin of -4 and, once scored, a log-probability of -1. "good" has 4 edits.
     assert [r.score for r in outcome.ranking] == pytest.approx([-3, -5][:finalists], abs=0.03)
-    assert [vocabulary.sentence(tokens).text for tokens in asked] == forced
+    assert [corpus.vocabulary.sentence(tokens).text for tokens in search.forced] == forced
 
 
 def test_a_sentence_in_the_style_is_left_alone_unless_said_not_to_be(rewrite):
     result = rewrite("tea  was fine", {"tea was good": 0})
     assert (result.text, result.status) == ("tea  was fine", "already_in_style")
     assert (
-        rewrite("tea was fine", {"tea was good": 0}, rerank=False, own_style=NEGATIVE).text
+        rewrite("tea was fine", {"tea was good": 0}, rerank=False, source="negative").text
         == "tea was good"
     )
 

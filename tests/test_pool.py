@@ -3,10 +3,10 @@ import sqlite3
 import pytest
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.runs.pool import Candidate, Pool
+from fairseq_styletx.runs.pool import Entry, Pool
 
-FIRST = [Candidate(0, 1, [4, 5], 0.5), Candidate(1, 1, [6], 0.25)]
-SECOND = [Candidate(0, 1, [7], 0.5), Candidate(1, 1, [8, 9], 0.75), Candidate(1, 2, [4], -1.0)]
+FIRST = [Entry(0, 1, b"ab", 0.5), Entry(1, 1, b"c", 0.25)]
+SECOND = [Entry(0, 1, b"d", 0.5), Entry(1, 1, b"ef", 0.75), Entry(1, 2, b"a", -1.0)]
 
 
 def test_the_best_of_all_rounds_wins_for_each_sentence_and_style(tmp_path):
@@ -16,7 +16,7 @@ def test_the_best_of_all_rounds_wins_for_each_sentence_and_style(tmp_path):
 
 
 def test_a_discarded_round_is_forgotten(tmp_path):
-    pool, weak = Pool(tmp_path), [Candidate(1, 1, [5], 0.0)]
+    pool, weak = Pool(tmp_path), [Entry(1, 1, b"b", 0.0)]
     pool.save_round(9, FIRST)
     pool.save_round(10, SECOND)
     assert pool.refine(weak) == [SECOND[1]]

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from fairseq_styletx.api import RERANK_BEAM, StyleTransfer
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.backends.small.backend import RERANK_BEAM
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.weights import as_flags
 from fairseq_styletx.runs.manifest import Manifest

@@ -3,17 +3,17 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.api import load_task
+from fairseq_styletx.backends.small.loading import load_small
 from fairseq_styletx.backends.small.teaching import doubtful_places, single_edits
 from fairseq_styletx.data.datasets import pad_sentences
 from fairseq_styletx.models import hugging_face
 from fairseq_styletx.models.teacher import Teacher, TeacherConfig
-from fairseq_styletx.rewriting.pipeline import Request
+from fairseq_styletx.rewriting.backend import Wishes
+from fairseq_styletx.rewriting.protocols import Request
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.runs.pool import Pool
 from fairseq_styletx.text.lines import read_lines, write_lines
@@ -89,10 +89,12 @@ def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(network, demo
     assert rewrites == sorted(rewrites, key=lambda rewrite: -rewrite.score)
 
     # A beam of two and the source make three candidates, so any more are the teacher's.
-    pipeline = load_task(folder, teacher=True).pipeline(beam=2, strength=0.5)
-    words = pipeline.vocabulary.parse([text])[0].word_ids
-    [ranking] = pipeline.rank([Request(words, 1, opposition=np.ones(len(words)), kept=[])])
-    assert len({tuple(ranked.hypothesis.tokens) for ranked in ranking}) > 3
+    backend, request = load_small(folder, teacher=True), Request(text, "positive")
+    # Every word is made doubtful, whatever so brief a training has taught the classifier.
+    [source] = backend.tokens.sources([request])
+    source.opposition[:] = 1
+    [ranking] = backend.pipeline(Wishes(beam=2)).ranker.rank([request])
+    assert len({candidate.text for candidate in ranking}) > 3
 
     shutil.rmtree(folder / "teacher")
     assert StyleTransfer.load(folder).transfer(text, "positive").source == text

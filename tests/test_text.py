@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_styletx.data import text as text_module
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.text import lines
 from fairseq_styletx.text.lines import MAX_LINE_LENGTH, line_batches, without_ending
 from fairseq_styletx.text.segmentation import is_tokenised, sentence_spans
 
@@ -33,7 +33,7 @@ def decode(data, encoding="utf-8"):
 def test_lines_are_the_same_however_saved_and_however_they_arrive(
     monkeypatch, data, encoding, chunk
 ):
-    monkeypatch.setattr(text_module, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(lines, "CHUNK_BYTES", chunk)
     assert decode(data, encoding) == ["é", "", "b"]
 
 

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_styletx.backends.small.constraints import find_phrases
+from fairseq_styletx.backends.small.constraints import words_within
 from fairseq_styletx.backends.small.splicing import Splicer
 from fairseq_styletx.corpus import subwords
 from fairseq_styletx.data.tokenizer import DictionaryCutter, cut_typed
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.text.edits import Edit, apply_edits
+from fairseq_styletx.text.phrases import find_phrases
 from tests.helpers import tiny_corpus
 
 WORDS = """
@@ -45,7 +46,9 @@ def subword_model(tmp_path_factory, request):
 def spliced(model, typed, output):
     vocabulary, tokenizer = model
     source, rewrite = vocabulary.parse([typed, output], tokenizer)
-    return apply_edits(typed, Splicer(source, vocabulary).edits(rewrite.word_ids))
+    return apply_edits(
+        typed, Splicer(source, vocabulary.knowing(source.unknown_words)).edits(rewrite.word_ids)
+    )
 
 
 def test_tokenised_words_know_their_offsets_and_ids(corpus):
@@ -57,7 +60,8 @@ def test_tokenised_words_know_their_offsets_and_ids(corpus):
         ("zed", 10, 13, (20,)),
         ("</s>", 14, 18, (21,)),
     ]
-    assert corpus.vocabulary.sentence([21, 4, 20, UNK]).text == "</s> a zed <unk>"
+    speller = corpus.vocabulary.knowing(sentence.unknown_words)
+    assert speller.sentence([21, 4, 20, UNK]).text == "</s> a zed <unk>"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +76,8 @@ def test_tokenised_words_know_their_offsets_and_ids(corpus):
 )
 def test_typed_text_is_tokenised_like_the_corpus(word_model, typed, expected):
     vocabulary, tokenizer = word_model
-    assert vocabulary.sentence(vocabulary.parse([typed], tokenizer)[0].ids).text == expected
+    [sentence] = vocabulary.parse([typed], tokenizer)
+    assert vocabulary.knowing(sentence.unknown_words).sentence(sentence.ids).text == expected
 
 
 @pytest.mark.parametrize(
@@ -140,8 +145,8 @@ def test_words_lie_in_order_and_those_before_an_edit_stay_as_typed(word_model, s
         assert edges == sorted(edges)
         assert vocabulary.group(sentence.ids) == sentence.word_ids
         [[bad]] = (s.word_ids for s in vocabulary.parse(["bad"], tokenizer))
-        [sentence] = vocabulary.parse([sentence.text], tokenizer)
-        edits = Splicer(sentence, vocabulary).edits([*sentence.word_ids[:-1], bad])
+        splicer = Splicer(sentence, vocabulary.knowing(sentence.unknown_words))
+        edits = splicer.edits([*sentence.word_ids[:-1], bad])
         assert apply_edits(sentence.text, edits) == f"{text} pasta bad"
 
 
@@ -156,4 +161,5 @@ def test_words_lie_in_order_and_those_before_an_edit_stay_as_typed(word_model, s
 )
 def test_phrases_are_found_whatever_their_case_or_punctuation(word_model, typed, phrases, expected):
     vocabulary, tokenizer = word_model
-    assert find_phrases(vocabulary.parse([typed], tokenizer)[0], phrases) == expected
+    [sentence] = vocabulary.parse([typed], tokenizer)
+    assert words_within(sentence, find_phrases(typed, phrases)) == expected

@@ -44,7 +44,7 @@ def task(corpus):
         corpus=corpus,
         classifier=tiny_classifier(corpus),
         language_model=tiny_language_model(corpus),
-        squash=partial(squash, scale=1.0, threshold=0.3),
+        relevance=SimpleNamespace(squash=partial(squash, scale=1.0, threshold=0.3)),
     )
 
 
