@@ -1,20 +1,26 @@
 """Loading a run folder, and rewriting and explaining strings with it."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
 
+from fairseq_styletx.backends.pretrained.loading import load_pretrained
 from fairseq_styletx.backends.small.loading import load_small
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.models.hugging_face import UnavailableError
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST, Backend, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedSentence, Explanation
 from fairseq_styletx.rewriting.results import Result, Results
+from fairseq_styletx.runs.adapter import is_adapter
 from fairseq_styletx.runs.card import Card
-from fairseq_styletx.runs.finding import SHIPPED, find_model
+from fairseq_styletx.runs.finding import SHIPPED, find_model, styles_of
 from fairseq_styletx.text.lines import MAX_LINE_LENGTH
 from fairseq_styletx.text.segmentation import sentence_spans
-from fairseq_styletx.text.styles import style_index
+from fairseq_styletx.text.styles import style_index, style_name
+
+logger = logging.getLogger(__name__)
 
 BUNDLED_MODEL = SHIPPED["small"]
 
@@ -30,17 +36,28 @@ def _checked(text: object, what: str) -> str:
 class StyleTransfer:
     """A trained model. Several threads may use it at once."""
 
-    def __init__(self, backend: Backend, card: Card) -> None:
-        self._backend, self._card = backend, card
+    def __init__(self, backend: Backend, card: Card, shortfall: str = "") -> None:
+        """`shortfall` is why the small model stands in for the ready one, if it does."""
+        self._backend, self._card, self._shortfall = backend, card, shortfall
 
     @classmethod
     def load(cls, run: str | Path | None = None, *, teacher: bool = False) -> "StyleTransfer":
-        """Open a run folder, or else the bundled sentiment model, on the GPU if there is one.
+        """Open a model's folder, `"small"`, or else the ready model, on the GPU if there is one.
 
         With `teacher`, the run's pretrained teacher takes part in every rewrite.
         """
         folder = find_model(run)
-        return cls(load_small(folder, teacher), Card.load(folder))
+        if not is_adapter(folder):
+            return cls(load_small(folder, teacher), Card.load(folder))
+        if teacher:
+            raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
+        try:
+            return cls(load_pretrained(folder), Card.load(folder))
+        except UnavailableError as error:
+            if run is not None:
+                raise
+            logger.warning(f"using the small model, which is worse and only for sentiment: {error}")
+            return cls(load_small(BUNDLED_MODEL), Card.load(BUNDLED_MODEL), str(error))
 
     @property
     def styles(self) -> list[str]:
@@ -52,6 +69,8 @@ class StyleTransfer:
         return self._backend.is_slow
 
     def _style(self, name: str) -> str:
+        if self._shortfall and style_name(name) in {*styles_of(SHIPPED["ready"])} - {*self.styles}:
+            raise InputError(f"{name!r} needs the ready model: {self._shortfall}")
         return self.styles[style_index(self.styles, name)]
 
     def __repr__(self) -> str:
@@ -139,9 +158,9 @@ class StyleTransfer:
         wanted = None if to is None else [self._style(to)]
         sentences = []
         for start, end in sentence_spans(_checked(text, "the text")):
-            line = explain(text[start:end], own_style)
+            line = explain(text[start:end], own_style, wanted[0] if wanted else None)
             rewrites = [
-                explain(self.transfer(line.text, style, source=line.style, **options).text, style)
+                explain(self.transfer(line.text, style, source=source, **options).text, style)
                 for style in wanted or [s for s in self.styles if s != line.style]
             ]
             sentences.append(ExplainedSentence(line, rewrites))

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from fairseq_styletx.api import StyleTransfer
+from fairseq_styletx.backends.pretrained.loading import export_adapter
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.runs.layout import BIN, CLASSIFIER, LANGUAGE_MODEL
@@ -33,9 +34,12 @@ def _shrink(source: Path, target: Path) -> None:
 
 def export(run: Path, folder: Path) -> None:
     """Weights are stored in half precision. A teacher is left out."""
-    StyleTransfer.load(run)
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} holds other files; give --out a new or empty folder")
+    if run.is_file():
+        export_adapter(run, folder)
+        return
+    StyleTransfer.load(run)
     manifest = replace(Manifest.load(run), teacher=None, teacher_options={})
     (folder / BIN).mkdir(parents=True)
     for path in (run / BIN).glob("dict.*.txt"):

@@ -21,11 +21,14 @@ from fairseq_styletx.errors import DamagedModelError, InputError
 FORMAT_VERSION = 1
 
 
-def autocast(precision: object, device: torch.device) -> torch.autocast:
-    """Mixed precision if asked for, or if it is `auto` on a GPU that is built for it."""
+def suits_half_precision(precision: object, device: torch.device) -> bool:
+    """If it is asked for, or if it is `auto` on a GPU that is built for it."""
     suits = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    enabled = str(precision) == "mixed" or (str(precision) == "auto" and suits)
-    return torch.autocast(device.type, torch.bfloat16, enabled)
+    return str(precision) == "mixed" or (str(precision) == "auto" and suits)
+
+
+def autocast(precision: object, device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, suits_half_precision(precision, device))
 
 
 class StyleModel(BaseFairseqModel):

@@ -1,28 +1,131 @@
-"""All use of the optional transformers library. Nothing here runs code from a model's files."""
+"""All use of the transformers library. Nothing here runs code from a model's files."""
 
+import errno
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 
 from fairseq_styletx.errors import InputError
 
 EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
 
 
+# Settings, tokenisers and weights, but no pickles and no code.
+FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
+
+
+class UnavailableError(InputError):
+    """A model is neither on this machine nor within its reach."""
+
+
 def transformers() -> ModuleType:
-    try:
-        import transformers
-    except ImportError:
-        raise InputError(
-            "a teacher needs transformers; run: pip install 'fairseq-styletx[pretrained]'"
-        ) from None
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    """Imported when first needed, since that takes seconds."""
+    import transformers
+
     return transformers
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The library's settings are the host program's again afterwards."""
+    log = transformers().logging
+    level, has_bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        log.set_verbosity(level)
+        if has_bars:
+            log.enable_progress_bar()
+
+
+def _unavailable(name: str, error: Exception) -> UnavailableError:
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return UnavailableError(f"the disk has no room for {name}; free some, or set HF_HOME")
+    return UnavailableError(
+        f"cannot load or download {name!r}; check the name, and the connection to huggingface.co"
+    )
+
+
+def newest_revision(name: str) -> str:
+    """The commit that a Hugging Face name stands for. A folder has none."""
+    if Path(name).is_dir():
+        return ""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, "config.json")).parent.name
+    except Exception as error:  # Its HTTP client's errors share no other base.
+        raise _unavailable(name, error) from None
+
+
+def _fetch(name: str, revision: str | None) -> None:
+    from huggingface_hub import snapshot_download
+
+    wanted: dict[str, Any] = {"revision": revision, "allow_patterns": FILE_PATTERNS}
+    try:
+        with _quietly():
+            files = snapshot_download(name, dry_run=True, **wanted)
+        size = sum(file.file_size or 0 for file in files if file.will_download)
+        print(f"Downloading {name}, once: {size / 1e6:,.0f} MB", file=sys.stderr)
+        snapshot_download(name, **wanted)
+    except Exception as error:  # Its HTTP client's errors share no other base.
+        raise _unavailable(name, error) from None
+
+
+def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any, Any]:
+    """A network and its tokeniser. Nothing is asked of the hub while the cache has them."""
+    library = transformers()
+    local = {"revision": revision or None, "local_files_only": True, "trust_remote_code": False}
+
+    def load() -> tuple[Any, Any]:
+        with _quietly():
+            # Users' text stays text, even where it spells one of the special tokens.
+            tokenizer = library.AutoTokenizer.from_pretrained(
+                name, split_special_tokens=True, **local
+            )
+            build = getattr(library, kind).from_pretrained
+            return build(name, dtype=dtype, use_safetensors=True, **local), tokenizer
+
+    faults = OSError, ValueError, SafetensorError
+    if not Path(name).is_dir():
+        with suppress(*faults):
+            return load()
+        _fetch(name, revision or None)
+    try:
+        return load()
+    except faults:
+        raise UnavailableError(
+            f"{name!r} is damaged, or not a model of this kind with safetensors weights; "
+            "download it again, or name another"
+        ) from None
+
+
+def load_backbone(name: str, revision: str, half: bool) -> tuple[Any, Any]:
+    dtype = torch.bfloat16 if half else torch.float32
+    network, tokenizer = _load("AutoModelForCausalLM", name, revision, dtype)
+    if not _is_causal(network.config) or tokenizer.eos_token_id is None:
+        raise InputError(f"{name!r} is not a left-to-right language model; give one like {EXAMPLE}")
+    return network, tokenizer
+
+
+def load_classifier(name: str) -> tuple[Any, Any]:
+    return _load("AutoModelForSequenceClassification", name, "", torch.float32)
+
+
+def _is_causal(config: Any) -> bool:
+    return any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in config.architectures or [])
+
+
+@_quietly()
 def architecture(name: str) -> str:
     """The settings of a Hugging Face model or folder, as JSON."""
     library = transformers()
@@ -33,12 +136,12 @@ def architecture(name: str) -> str:
             f"cannot load the teacher {name!r}; give a Hugging Face name that this machine can "
             f"download, such as {EXAMPLE}, or a folder"
         ) from None
-    kinds = config.architectures or []
-    if not any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds):
+    if not _is_causal(config):
         raise InputError(f"{name!r} is not a left-to-right language model; give one like {EXAMPLE}")
     return config.to_json_string()
 
 
+@_quietly()
 def empty_network(settings: str) -> Any:
     """The network without its output layer."""
     library = transformers()
@@ -46,6 +149,7 @@ def empty_network(settings: str) -> Any:
     return library.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
 
 
+@_quietly()
 def download(name: str) -> tuple[Any, Any]:
     """A language model and its tokeniser."""
     library = transformers()

@@ -61,7 +61,10 @@ class LanguageModel(StyleModel):
         for gru, output, order in zip(self.grus, self.outputs, (places, mirrored), strict=False):
             order = order.unsqueeze(2)
             previous = torch.cat([start, embedded.take_along_dim(order, 1)[:, :-1]], 1)
-            states = gru(self.dropout(previous * embedded.size(2) ** 0.5) + style)[0]
+            inputs = self.dropout(previous * embedded.size(2) ** 0.5) + style
+            # cuDNN refuses to pass gradients back through a frozen GRU, as WST's fluency needs.
+            with torch.backends.cudnn.flags(enabled=self.training):
+                states = gru(inputs)[0]
             features = output(self.dropout(states)).take_along_dim(order, 1)
             logits = shortlist.logits(features, self.embed_tokens.weight, self.output_bias)
             predictions.append(logits.log_softmax(-1))

@@ -88,7 +88,8 @@ class Hardware:
     def find(cls, workers: int) -> "Hardware":
         import torch
 
-        gpus = torch.cuda.device_count()
+        # The count alone includes a GPU whose driver is too old to use.
+        gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
         if 0 < gpus < workers:
             raise InputError(
                 f"--workers is {workers}, but there are {gpus} GPUs; give one for each"

@@ -48,5 +48,5 @@ class Backend(Protocol):
 
     def pipeline(self, wishes: Wishes) -> Pipeline: ...
 
-    def explain(self, text: str, style: str | None) -> ExplainedLine:
-        """Each word's relevance to `style`, or to the likeliest if none is given."""
+    def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
+        """Each word's relevance to `style`, or else to the likeliest that bears on `target`."""

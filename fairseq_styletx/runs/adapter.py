@@ -25,6 +25,8 @@ class AdapterSettings:
     rank: int
     styles: list[str]
     meaning_styles: list[str]
+    opposites: dict[str, str]
+    entailment_model: str
 
     @classmethod
     def load(cls, folder: Path) -> "AdapterSettings":
@@ -33,12 +35,14 @@ class AdapterSettings:
             fields = json.loads(path.read_bytes())
             if fields[key] > FORMAT_VERSION:
                 raise InputError(f"{folder} was made by a newer fairseq-styletx; upgrade to use it")
-            for key in ("backbone", "revision"):
+            for key in ("backbone", "revision", "entailment_model"):
                 _require(isinstance(fields[key], str))
             for key in ("styles", "meaning_styles"):
                 _require(isinstance(fields[key], list) and set(map(type, fields[key])) <= {str})
+            opposites = fields[key := "opposites"]
+            _require({*opposites, *opposites.values()} <= set(fields["styles"]))
             _require(type(fields[key := "rank"]) is int and 0 < fields[key] <= 4096)
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, AttributeError):
             raise DamagedModelError(f"{path} is damaged at {key!r}; restore it") from None
         return cls(**{name: fields[name] for name in cls.__dataclass_fields__})
 

@@ -92,7 +92,7 @@ class SmallBackend:
             return TaughtRanker.over(reranker, beam, scorers, networks, wishes.nbest)
         return reranker
 
-    def explain(self, text: str, style: str | None) -> ExplainedLine:
+    def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
         classifier, tokens = self.networks.classifier, self.tokens
         [sentence] = tokens.vocabulary.parse([text], self.tokenizer)
         words = tokens.seen_words(sentence.ids)

@@ -1,0 +1,1 @@
+"""A pretrained language model with an adapter, which both proposes and judges."""

@@ -1,0 +1,107 @@
+"""A pretrained rewriter, put together as a pipeline."""
+
+import math
+
+from fairseq_styletx.backends.pretrained.entailment import Entailment
+from fairseq_styletx.backends.pretrained.judging import SelfJudge
+from fairseq_styletx.backends.pretrained.proposing import Search
+from fairseq_styletx.models.pretrained import PretrainedRewriter
+from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, Wishes
+from fairseq_styletx.rewriting.explanation import ExplainedLine, ExplainedWord
+from fairseq_styletx.rewriting.persisting import PersistingRanker, Retry
+from fairseq_styletx.rewriting.pipeline import Pipeline
+from fairseq_styletx.rewriting.protocols import LOG_PROB, Candidate, Ranker, Request
+from fairseq_styletx.rewriting.reranking import Reranker, Step
+
+BEAM, FINALISTS = 6, 2
+PASSAGE_WORDS = 50
+# The greedy rewrite stands if it is judged this likely to be usable, and has no leftover.
+SURE = 0.9
+# A word is a leftover if the model is this likely to change it. A text with none has no style.
+LEFTOVER, LEAST_OPPOSITION = 0.5, 0.2
+WEIGHTS = {
+    LOG_PROB: 0.3,
+    "usable": 1.0,
+    "subject": 0.1,
+    "edits": 0.02,
+    "invented": 0.5,
+    "dropped": 0.5,
+}
+# Strength scales these.
+STYLE_WEIGHTS = {"style": 0.3, "leftover": 1.0}
+
+
+def has_leftover(candidate: Candidate) -> bool:
+    return candidate.features["leftover"] < -LEFTOVER
+
+
+def is_doubtful(candidate: Candidate) -> bool:
+    return candidate.features["usable"] < math.log(SURE) or has_leftover(candidate)
+
+
+class PretrainedBackend:
+    def __init__(self, model: PretrainedRewriter) -> None:
+        self.model, self.judge, settings = model, SelfJudge(model), model.settings
+        self.entailment = None
+        if settings.entailment_model:
+            self.entailment = Entailment(
+                settings.entailment_model, settings.meaning_styles, model.device
+            )
+
+    @property
+    def styles(self) -> list[str]:
+        return self.model.settings.styles
+
+    @property
+    def is_slow(self) -> bool:
+        return self.model.device.type == "cpu"
+
+    def pipeline(self, wishes: Wishes) -> Pipeline:
+        return Pipeline(
+            self._ranker(wishes),
+            self.judge,
+            wishes.source,
+            wishes.keep,
+            wishes.nbest,
+            enabled=wishes.strength > 0,
+            least_opposition=LEAST_OPPOSITION,
+            relevance=self.judge.relevance if wishes.relevance else None,
+            passage_words=PASSAGE_WORDS,
+        )
+
+    def _ranker(self, wishes: Wishes) -> Ranker:
+        model, judge = self.model, self.judge
+        if not wishes.rerank:
+            search = Search(model, wishes.beam or wishes.nbest)
+            return Reranker([search], [Step(judge.as_rewrites)], {LOG_PROB: 1.0})
+        steps = [
+            Step(judge.as_rewrites),
+            *([Step(self.entailment)] if self.entailment else []),
+            Step(judge.by_themselves, max(FINALISTS, wishes.nbest)),
+        ]
+        weights = WEIGHTS | {name: wishes.push * weight for name, weight in STYLE_WEIGHTS.items()}
+        # Below its default, strength also makes each edit dearer.
+        weights["edits"] /= max(min(wishes.push, 1), 0.01) ** 2
+        wants_choice = wishes.nbest > 1 or wishes.strength != DEFAULT_STRENGTH
+        wider = Search(model, wishes.beam or max(BEAM, wishes.nbest))
+        retries = [
+            Retry(lambda best: wants_choice or is_doubtful(best), wider),
+            Retry(has_leftover, Search(model), from_best=True),
+        ]
+        return PersistingRanker(Reranker([Search(model)], steps, weights), retries)
+
+    def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
+        """Relevance is how much likelier a word is to stay in the style than in its opposite."""
+        opposites = self.model.settings.opposites
+        known = style or target
+        names = [*dict.fromkeys([known, opposites.get(known, known)])] if known else self.styles
+        read = self.judge.of_sources([Request(text, name) for name in names])
+        scores = dict(zip(names, read, strict=True))
+        style = style or max(scores, key=lambda name: scores[name].log_odds)
+        own = scores[style]
+        values = own.keeping - (scores[opposites[style]].keeping if style in opposites else 0)
+        words = [
+            ExplainedWord(text[start:end], start, round(value, 2))
+            for (start, end), value in zip(own.words, values.tolist(), strict=True)
+        ]
+        return ExplainedLine(text, style, round(own.probability, 3), words)

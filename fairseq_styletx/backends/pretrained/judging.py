@@ -1,0 +1,135 @@
+"""The pretrained rewriter as its own judge and scorer.
+
+Made to read a text as its own rewrite, the model says two things at once. Its verdict is whether
+the text has the style already. And the words that it would rather not have copied are those that
+speak against the style: a word-level relevance, as in Zhou et al., from one pass.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from fairseq_styletx.backends.pretrained.batching import batches
+from fairseq_styletx.data.prompts import collate
+from fairseq_styletx.models.pretrained import PretrainedRewriter
+from fairseq_styletx.rewriting.protocols import LOG_PROB, Attempt, Candidate, Request, Verdict
+from fairseq_styletx.text.alignment import edits_between, word_spans
+from fairseq_styletx.text.edits import Span
+
+
+class Scored(NamedTuple):
+    """Of each of a target's tokens and its end; and the log-odds that the target is usable."""
+
+    log_probs: np.ndarray
+    log_odds: float
+
+
+class StyleScores(NamedTuple):
+    """The log-odds that a text has a style, and the log-probability of keeping each word for it."""
+
+    log_odds: float
+    words: list[Span]
+    keeping: np.ndarray
+
+    @property
+    def probability(self) -> float:
+        return math.exp(log_sigmoid(self.log_odds))
+
+    @property
+    def opposition(self) -> np.ndarray:
+        return 1 - np.exp(self.keeping)
+
+
+def log_sigmoid(log_odds: float) -> float:
+    return -float(np.logaddexp(0, -log_odds))
+
+
+@dataclass(frozen=True)
+class SelfJudge:
+    model: PretrainedRewriter
+
+    def score(self, triples: Sequence[tuple[str, str, str]]) -> list[Scored]:
+        """Each is a source, a target and a style."""
+        rows, device = [self.model.prompts.encode(*triple) for triple in triples], self.model.device
+        found = {}
+        for batch in batches([len(row.tokens) for row in rows], device):
+            inputs = {k: v.to(device) for k, v in collate([rows[i] for i in batch]).items()}
+            with torch.no_grad():
+                log_probs, verdicts = (part.cpu().numpy() for part in self.model(**inputs))
+            for index, values, verdict in zip(batch, log_probs, verdicts, strict=True):
+                found[index] = Scored(values[rows[index].start : rows[index].end], float(verdict))
+        return [found[index] for index in range(len(rows))]
+
+    def style_scores(self, attempts: Sequence[Attempt]) -> list[StyleScores]:
+        """Of the candidates' texts by themselves. No text of a request is read twice."""
+        new = {(r, c.text): None for r, c in attempts if (StyleScores, c.text) not in r.notes}
+        read = self.score([(text, text, request.style) for request, text in new])
+        for (request, text), (log_probs, log_odds) in zip(new, read, strict=True):
+            words = word_spans(text)
+            # A token counts for the first word that ends after it starts; the end, for the last.
+            starts = [start for start, _ in self.model.prompts.spans(text)] + [len(text)]
+            owners = np.searchsorted([end for _, end in words[:-1]], starts, "right")
+            keeping = np.bincount(owners, log_probs, len(words))[: len(words)]
+            request.notes[StyleScores, text] = StyleScores(log_odds, words, keeping)
+        return [request.notes[StyleScores, candidate.text] for request, candidate in attempts]
+
+    def of_sources(self, requests: Sequence[Request]) -> list[StyleScores]:
+        return self.style_scores([Attempt(request, request.unchanged) for request in requests])
+
+    def verdicts(self, attempts: Sequence[Attempt]) -> list[Verdict]:
+        """A text can have several styles, so each is asked only about the one wanted."""
+        opposites = self.model.settings.opposites
+        return [
+            Verdict(r.style if scores.log_odds > 0 else opposites.get(r.style), scores.probability)
+            for (r, _), scores in zip(attempts, self.style_scores(attempts), strict=True)
+        ]
+
+    def opposition(self, requests: Sequence[Request]) -> list[float]:
+        return [float(scores.opposition.max(initial=0)) for scores in self.of_sources(requests)]
+
+    def as_rewrites(self, attempts: Sequence[Attempt]) -> dict[str, list[float]]:
+        """Features of candidates beside their sources."""
+        scored = self.score([(r.text, candidate.text, r.style) for r, candidate in attempts])
+        sources = self.of_sources([request for request, _ in attempts])
+        return {
+            LOG_PROB: [float(s.log_probs.sum()) for s in scored],
+            "least_log_prob": [float(s.log_probs.min()) for s in scored],
+            "usable": [log_sigmoid(s.log_odds) for s in scored],
+            "usable_log_odds": [s.log_odds for s in scored],
+            "subject": [-lost_subject(*a, s) for a, s in zip(attempts, sources, strict=True)],
+            "edits": [-changed_words(*attempt) for attempt in attempts],
+        }
+
+    def by_themselves(self, attempts: Sequence[Attempt]) -> dict[str, list[float]]:
+        """Features of candidates' style. One leftover word is enough to spoil a rewrite."""
+        found = self.style_scores(attempts)
+        return {
+            "style": [log_sigmoid(scores.log_odds) for scores in found],
+            "leftover": [-float(scores.opposition.max(initial=0)) for scores in found],
+        }
+
+    def relevance(self, attempts: Sequence[Attempt]) -> list[list[float]]:
+        """How likely each word is to go if the text is rewritten into the opposite style."""
+        opposites = self.model.settings.opposites
+        back = [Request(c.text, opposites.get(r.style, r.style)) for r, c in attempts]
+        return [scores.opposition.round(3).tolist() for scores in self.of_sources(back)]
+
+
+def lost_subject(request: Request, candidate: Candidate, source: StyleScores) -> float:
+    """The source's words that are gone although they had nothing against the style."""
+    left = {candidate.text[start:end].casefold() for start, end in word_spans(candidate.text)}
+    words = (request.text[start:end].casefold() for start, end in source.words)
+    return sum(
+        math.exp(keeping) * min(len(word) / 6, 1)
+        for word, keeping in zip(words, source.keeping, strict=True)
+        if word not in left
+    )
+
+
+def changed_words(request: Request, candidate: Candidate) -> float:
+    edits = edits_between(request.text, candidate.text)
+    return sum(max(len(word_spans(edit.before)), len(word_spans(edit.after))) for edit in edits)

@@ -1,0 +1,46 @@
+"""Opening an adapter's folder, and writing one from a fairseq checkpoint."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.models.base import read_checkpoint, suits_half_precision
+from fairseq_styletx.models.pretrained import (
+    VERSION_KEY,
+    PretrainedRewriter,
+    adapter_settings,
+    lora_config,
+)
+from fairseq_styletx.runs.adapter import WEIGHTS, AdapterSettings
+
+
+def load_pretrained(folder: Path) -> PretrainedBackend:
+    settings = AdapterSettings.load(folder)
+    try:
+        adapter = load_file(folder / WEIGHTS)
+    except (SafetensorError, OSError):
+        raise DamagedModelError(f"{folder / WEIGHTS} is missing or damaged; restore it") from None
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    # The adapter's initial weights are thrown away, and must not shift the caller's random numbers.
+    with torch.random.fork_rng(devices=[]):
+        model = PretrainedRewriter(settings, suits_half_precision("auto", device))
+    model.load_state_dict(adapter)
+    model.merge()
+    return PretrainedBackend(model.requires_grad_(False).eval().to(device))
+
+
+def export_adapter(checkpoint: Path, folder: Path) -> None:
+    """peft's own format, in half precision."""
+    state = read_checkpoint(checkpoint)
+    if state["cfg"].model._name != "pretrained":
+        raise InputError(f"{checkpoint} is not of --arch pretrained; give its run's folder instead")
+    settings = adapter_settings(state["cfg"].model)
+    adapter = {key: value.half() for key, value in state["model"].items() if key != VERSION_KEY}
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file(adapter, folder / WEIGHTS, {"format": "pt"})
+    lora_config(settings).save_pretrained(str(folder))
+    settings.save(folder)

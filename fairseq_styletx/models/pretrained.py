@@ -1,0 +1,148 @@
+"""A frozen language model with a LoRA adapter (Hu et al., 2022). It rewrites and judges."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel, register_model
+from torch import Tensor
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.data.prompts import Prompts
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.models import hugging_face
+from fairseq_styletx.runs.adapter import FORMAT_VERSION, AdapterSettings
+
+DEFAULT_BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+VERSION_KEY = "format_version"
+
+
+@dataclass
+class PretrainedConfig(FairseqDataclass):
+    backbone: str = option(
+        DEFAULT_BACKBONE, "a causal language model's Hugging Face name or folder"
+    )
+    backbone_revision: str = option("", "its commit (default: the newest, which is then recorded)")
+    lora_rank: int = option(16, "rank of the adapter of each linear layer")
+    lora_dropout: float = option(0.0, "dropout on the adapters' input")
+    styles: str = option(
+        "", "the styles offered, separated by commas (default: those of the pairs)"
+    )
+    meaning_styles: str = option("", "those that change what is said, like sentiment, not how")
+    opposites: str = option("", "styles that exclude each other, as in formal:informal,a:b")
+    entailment_model: str = option("", "a classifier of entailment, to check the other styles by")
+
+
+def adapter_settings(cfg: PretrainedConfig) -> AdapterSettings:
+    styles, meaning, opposites = (
+        [name.strip() for name in names.split(",") if name.strip()]
+        for names in (cfg.styles, cfg.meaning_styles, cfg.opposites)
+    )
+    pairs = [pair.partition(":")[::2] for pair in opposites]
+    if unknown := sorted({*meaning, *(name for pair in pairs for name in pair)} - set(styles)):
+        raise InputError(
+            f"--meaning-styles or --opposites has {unknown[0]!r}; choose from {', '.join(styles)}"
+        )
+    return AdapterSettings(
+        cfg.backbone,
+        cfg.backbone_revision,
+        cfg.lora_rank,
+        styles,
+        meaning,
+        {a: b for pair in pairs for a, b in (pair, pair[::-1])},
+        cfg.entailment_model,
+    )
+
+
+def lora_config(settings: AdapterSettings, dropout: float = 0.0) -> Any:
+    """With alpha at twice the rank, one learning rate suits any rank."""
+    from peft import LoraConfig
+
+    return LoraConfig(
+        r=settings.rank,
+        lora_alpha=2 * settings.rank,
+        lora_dropout=dropout,
+        target_modules="all-linear",
+        task_type="CAUSAL_LM",
+        base_model_name_or_path=settings.backbone,
+        revision=settings.revision or None,
+    )
+
+
+class Read(NamedTuple):
+    """log_probs is (batch, length), of each token of the targets and zero elsewhere.
+
+    verdicts is (batch,): the log-odds that each target is a usable rewrite.
+    """
+
+    log_probs: Tensor
+    verdicts: Tensor
+
+
+@register_model("pretrained", dataclass=PretrainedConfig)
+class PretrainedRewriter(BaseFairseqModel):
+    """Its state is the adapter alone, under peft's names."""
+
+    def __init__(self, settings: AdapterSettings, half: bool, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.settings = settings
+        network, tokenizer = hugging_face.load_backbone(settings.backbone, settings.revision, half)
+        from peft import get_peft_model
+
+        self.network = get_peft_model(network, lora_config(settings, dropout))
+        self.prompts = Prompts(tokenizer)
+
+    @classmethod
+    def build_model(cls, cfg: PretrainedConfig, task: Any) -> "PretrainedRewriter":
+        if not hasattr(task, "examples"):
+            raise InputError("a pretrained model learns from aligned texts; use --task style_pairs")
+        # fairseq saves this very object, so a checkpoint knows its styles and its backbone.
+        if not cfg.styles:
+            cfg.styles = ",".join(sorted({example.style for example in task.examples}))
+        if Path(cfg.backbone).is_dir():
+            cfg.backbone = str(Path(cfg.backbone).resolve())
+        cfg.backbone_revision = cfg.backbone_revision or hugging_face.newest_revision(cfg.backbone)
+        return cls(adapter_settings(cfg), task.uses_half_precision, cfg.lora_dropout)
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    def forward(self, tokens: Tensor, lengths: Tensor, is_target: Tensor) -> Read:
+        logits = self.network(input_ids=tokens, use_cache=False).logits
+        predicting = logits[is_target.roll(-1, 1)].float().log_softmax(-1)
+        log_probs = torch.zeros_like(tokens, dtype=torch.float)
+        log_probs[is_target] = predicting.gather(1, tokens[is_target].unsqueeze(1)).squeeze(1)
+        last = logits[torch.arange(len(tokens), device=tokens.device), lengths - 1]
+        no, yes = last[:, self.prompts.answers].float().unbind(1)
+        return Read(log_probs, yes - no)
+
+    def state_dict(self, *unused: object, **options: object) -> dict[str, Tensor]:
+        from peft import get_peft_model_state_dict
+
+        adapter = get_peft_model_state_dict(self.network, save_embedding_layers=False)
+        return {**adapter, VERSION_KEY: torch.tensor(FORMAT_VERSION)}
+
+    def load_state_dict(
+        self, state_dict: dict[str, Tensor], *unused: object, **options: object
+    ) -> None:
+        from peft import set_peft_model_state_dict
+
+        adapter = dict(state_dict)
+        if adapter.pop(VERSION_KEY, FORMAT_VERSION) > FORMAT_VERSION:
+            raise InputError("the adapter was saved by a newer fairseq-styletx; upgrade to use it")
+        own = self.state_dict()
+        for key in sorted((own.keys() | adapter.keys()) - {VERSION_KEY}):
+            if key not in own or key not in adapter or own[key].shape != adapter[key].shape:
+                raise DamagedModelError(
+                    f"the adapter does not fit {self.settings.backbone} at rank "
+                    f"{self.settings.rank}, at {key}; restore it, or give the same model flags"
+                )
+        set_peft_model_state_dict(self.network, adapter)
+
+    def merge(self) -> None:
+        """Fold the adapter in for speed, for good. Half precision would round much of it away."""
+        if self.network.dtype == torch.float32:
+            self.network = self.network.merge_and_unload()

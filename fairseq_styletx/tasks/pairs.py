@@ -1,0 +1,164 @@
+"""Training a pretrained rewriter on aligned texts, and rewriting with it through fairseq."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from fairseq.dataclass.configs import GenerationConfig
+from fairseq.tasks import FairseqTask, register_task
+from omegaconf import II, MISSING
+from torch import Tensor
+
+from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
+from fairseq_styletx.compat import option
+from fairseq_styletx.corpus.examples import Example, read_examples
+from fairseq_styletx.data.example_datasets import ByteDataset, ByteDictionary, ExampleDataset
+from fairseq_styletx.data.vocabulary import EOS
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.generation.search import Hypothesis
+from fairseq_styletx.models.base import suits_half_precision
+from fairseq_styletx.models.pretrained import PretrainedRewriter
+from fairseq_styletx.noise.rewrites import Spoiler
+from fairseq_styletx.tasks import command_flags
+from fairseq_styletx.tasks.base import Precision
+from fairseq_styletx.tasks.command_flags import CommandFlags
+from fairseq_styletx.tasks.command_output import CommandGenerator, TypedLines
+from fairseq_styletx.tasks.text_refinement import TextRefinementConfig, refined_pairs
+from fairseq_styletx.text.segmentation import MAX_WORDS, rough_words
+from fairseq_styletx.text.styles import style_index
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class StylePairsConfig(CommandFlags, TextRefinementConfig):
+    data: str = option(MISSING, "folder of <split>.jsonl files, with source, target and style")
+    precision: Precision = option(  # type: ignore[valid-type]
+        "auto", "mixed holds the backbone in bfloat16; auto does so on a GPU that has it"
+    )
+    round_size: int = option(0, "pairs in an epoch, drawn at random (0: all)")
+    spoiled_share: float = option(0.45, "share of the pairs also shown spoiled, to teach judging")
+    seed: int = II("common.seed")
+    cpu: bool = II("common.cpu")
+    train_subset: str = II("dataset.train_subset")
+    max_epoch: int = II("optimization.max_epoch")
+
+
+@register_task("style_pairs", dataclass=StylePairsConfig)
+class StylePairsTask(FairseqTask):
+    model: PretrainedRewriter
+    source_dictionary = target_dictionary = ByteDictionary()
+
+    def __init__(self, cfg: StylePairsConfig) -> None:
+        super().__init__(cfg)
+        self.typed_lines = TypedLines()
+
+    @property
+    def uses_half_precision(self) -> bool:
+        has_gpu = torch.cuda.is_available() and not self.cfg.cpu
+        return suits_half_precision(self.cfg.precision, torch.device("cuda" if has_gpu else "cpu"))
+
+    def _path(self, split: str) -> Path:
+        return Path(self.cfg.data, f"{split}.jsonl")
+
+    def _read(self, split: str) -> list[Example]:
+        given = read_examples(self._path(split))
+        short = [e for e in given if max(len(rough_words(text)) for text in e[:2]) <= 2 * MAX_WORDS]
+        if len(short) < len(given):
+            logger.warning(
+                f"left out {len(given) - len(short)} pairs of over {2 * MAX_WORDS} words"
+            )
+        if not short:
+            raise InputError(f"{self._path(split)} has only long texts; split them into paragraphs")
+        return short
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        return self._read(self.cfg.train_subset)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> PretrainedRewriter:
+        if not hasattr(cfg, "backbone"):
+            raise InputError("--task style_pairs needs --arch pretrained, or a checkpoint of one")
+        self.model = super().build_model(cfg, from_checkpoint)
+        return self.model
+
+    def has_sharded_data(self, split: str) -> bool:
+        """Makes fairseq call `load_dataset` before every epoch."""
+        return True
+
+    def load_dataset(
+        self, split: str, combine: bool = False, epoch: int = 1, **unused: Any
+    ) -> None:
+        if self.cfg.target_style:
+            self.datasets[split] = self._to_rewrite(split)
+            return
+        if split != self.cfg.train_subset:
+            examples = self._with_spoiled(self._read(split), Random(0))
+        elif 0 < self.cfg.max_epoch < epoch:
+            # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
+            examples = self.examples[:1]
+        else:
+            rng, size = Random(f"{self.cfg.seed} {epoch}"), self.cfg.round_size
+            examples = rng.sample(self.examples, min(size, len(self.examples))) or self.examples
+            if self.cfg.unpaired:
+                examples = examples + refined_pairs(self.cfg, self.model, epoch)
+            examples = self._with_spoiled(examples, rng)
+        self.datasets[split] = ExampleDataset(examples, self.model.prompts)
+
+    def _with_spoiled(self, examples: list[Example], rng: Random) -> list[Example]:
+        good = [e for e in examples if e.usable and e.imitate and e.source != e.target]
+        spoil, share = Spoiler(good), self.cfg.spoiled_share
+        return examples + [more for pair in good for more in spoil(pair, share, rng)]
+
+    @property
+    def target_style(self) -> str:
+        return command_flags.target_style(self.cfg, self.model.settings.styles)
+
+    def _to_rewrite(self, split: str) -> ByteDataset:
+        """The split's texts for the target style, or for none in particular."""
+        ids, style = self.source_dictionary.ids, self.target_style
+        given = read_examples(self._path(split), needs_targets=False)
+        examples = [e for e in given if e.style in ("", style) and e.imitate]
+        if not examples:
+            raise InputError(f"{self._path(split)} has no text to make {style}; check its styles")
+        references = [ids(e.target) for e in examples] if all(e.target for e in examples) else []
+        return ByteDataset([ids(example.source) for example in examples], references)
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Callable[[str], str]
+    ) -> tuple[list[Tensor], list[int]]:
+        # fairseq reads its input as plain UTF-8, which keeps a byte order mark.
+        texts = [self.source_dictionary.ids(line.removeprefix("\ufeff")) for line in lines]
+        self.typed_lines.add(texts)
+        return [torch.tensor([*ids, EOS]) for ids in texts], [len(ids) + 1 for ids in texts]
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Tensor], src_lengths: list[int], **unused: object
+    ) -> ByteDataset:
+        return ByteDataset([tokens[:-1].tolist() for tokens in src_tokens])
+
+    def build_generator(
+        self, models: list[PretrainedRewriter], args: GenerationConfig, **unused: object
+    ) -> CommandGenerator:
+        command_flags.refuse_unsupported(models, args)
+        cfg, style, styles = self.cfg, self.target_style, self.model.settings.styles
+        own_style = styles[style_index(styles, cfg.source_style)] if cfg.source_style else None
+        self.model.merge()
+        wishes = command_flags.wishes_of(cfg, args, own_style)
+        pipeline, dictionary = (
+            PretrainedBackend(self.model).pipeline(wishes),
+            self.source_dictionary,
+        )
+        return CommandGenerator(
+            pipeline,
+            lambda tokens: pipeline.request(dictionary.text(tokens), style),
+            lambda attempt: Hypothesis.unscored(dictionary.ids(attempt.candidate.text)),
+            self.typed_lines,
+            cfg.print_relevance,
+            command_flags.emptied_details(cfg),
+        )

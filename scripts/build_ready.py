@@ -1,0 +1,86 @@
+"""Rebuild the ready model's adapter from `pairs/`, with stock fairseq. Run it again to resume."""
+
+import argparse
+import math
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+from fairseq_styletx.corpus.examples import write_examples
+from fairseq_styletx.recipes.stage import USER_DIR
+from ready.examples import PAIRS, STYLES, examples_of, read_rewrites, read_table, read_texts
+
+BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-small"
+VALID_ROWS = 300
+# The task shows about this many examples for each that it is given, the spoiled ones among them.
+GROWTH = 1.5
+# The pairs shown again beside the winners of refinement, lest they be forgotten.
+REPLAYED = 8000
+
+
+def write_data(folder: Path, most_pairs: int | None, with_readings: bool) -> int:
+    """Returns the number of examples to train on."""
+    rng = Random(0)
+    rows = [row for path in sorted(PAIRS.glob("*.tsv")) for row in read_table(path)]
+    rng.shuffle(rows)
+    train = examples_of(rows[VALID_ROWS:][:most_pairs], rng)
+    for path in sorted(PAIRS.glob("readings/training*.tsv")) if with_readings else []:
+        train += read_rewrites(path, rng)
+    write_examples(folder / "train.jsonl", train)
+    write_examples(folder / "valid.jsonl", examples_of(rows[:VALID_ROWS], Random(0)))
+    write_examples(folder / "unpaired.jsonl", read_texts(PAIRS / "texts/unpaired.tsv"))
+    return len(train)
+
+
+def train(
+    args: argparse.Namespace, name: str, examples: int, epochs: int, flags: list[str]
+) -> Path:
+    updates = epochs * math.ceil(GROWTH * examples / args.batch_size)
+    command = f"""
+        --task style_pairs --arch pretrained --criterion rewriting --styles {",".join(STYLES)}
+        --meaning-styles negative,positive --opposites negative:positive,formal:informal
+        --optimizer two_rate_adam --lr-scheduler budget_decay --clip-norm 1 --max-update {updates}
+        --batch-size {args.batch_size} --required-batch-size-multiple 1 --no-epoch-checkpoints
+        --num-workers 0 --distributed-world-size 1 --log-format json --log-interval 100
+    """
+    revision = REVISION if args.backbone == BACKBONE else ""
+    named = ["--backbone", args.backbone, f"--backbone-revision={revision}", "--user-dir", USER_DIR]
+    paths = [str(args.out / "data"), "--save-dir", str(args.out / name)]
+    arguments = [*paths, *shlex.split(command), *named, *flags]
+    subprocess.run([sys.executable, "-m", "fairseq_cli.train", *arguments], check=True)
+    return args.out / name / "checkpoint_last.pt"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, help="a folder to work in; the model will be OUT/model")
+    add("--backbone", default=BACKBONE, help="default: %(default)s")
+    add("--pairs", type=int, help="learn from this many pairs and nothing else, for a curve")
+    add("--epochs", type=int, default=2)
+    add("--batch-size", type=int, default=128)
+    add("--lr", type=float, default=1e-3)
+    args = parser.parse_args()
+
+    count = write_data(args.out / "data", args.pairs, with_readings=args.pairs is None)
+    checkpoint = train(args, "pairs", count, args.epochs, [f"--lr={args.lr}"])
+    if args.pairs is None:
+        unpaired = args.out / "data/unpaired.jsonl"
+        flags = [f"--lr={args.lr / 10}", f"--finetune-from-model={checkpoint}", "--max-epoch=1"]
+        flags += [f"--unpaired={unpaired}", f"--round-size={REPLAYED}"]
+        count = min(REPLAYED, count) + len(read_texts(PAIRS / "texts/unpaired.tsv"))
+        checkpoint = train(args, "refinement", count, 1, flags)
+
+    from fairseq_styletx.export import export
+
+    shutil.rmtree(args.out / "model", ignore_errors=True)
+    export(checkpoint, args.out / "model")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""From the tables of `pairs/` to the examples that the ready model learns from."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import permutations
+from pathlib import Path
+from random import Random
+
+from fairseq_styletx.corpus.examples import Example
+
+PAIRS = Path(__file__).parents[2] / "pairs"
+SENTIMENTS = ["negative", "positive"]
+STYLES = [*SENTIMENTS, "formal", "informal", "polite"]
+# What a text of each style is rewritten into.
+TARGETS = {
+    "negative": "positive",
+    "positive": "negative",
+    "informal": "formal",
+    "formal": "informal",
+    "rude": "polite",
+}
+# Shares of the examples that are typed otherwise, or joined into a longer text.
+TOKENISED, LOWER_CASED, JOINED = 0.15, 0.06, 0.05
+
+Row = dict[str, str]
+
+
+def read_table(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def directions(row: Row) -> Iterator[Example]:
+    """From each column into each other that is a style. Equal texts have no style, and stay."""
+    for own, style in permutations(row, 2):
+        if style in STYLES:
+            yield Example(row[own].strip(), row[style].strip(), style, row[own] != row[style])
+
+
+def tokenised(text: str) -> str:
+    """As corpora for research come: in lower case, with marks and clitics standing apart."""
+    text = re.sub(r"(n't|'(?:s|m|d|re|ve|ll))\b", r" \1", text.lower())
+    return " ".join(re.sub(r"((?:[!?;()$%\"]|[.,:](?!\w))+)", r" \1 ", text).split())
+
+
+def _retyped(example: Example, rng: Random) -> Example:
+    """Sentiment keeps a text's typing, while a formal rewrite mends it."""
+    chance = rng.random()
+    if example.style in SENTIMENTS and chance < TOKENISED + LOWER_CASED:
+        retype = tokenised if chance < TOKENISED else str.lower
+        return example._replace(source=retype(example.source), target=retype(example.target))
+    if example.style == "formal" and chance < LOWER_CASED:
+        return example._replace(source=example.source.lower())
+    return example
+
+
+def _joined(examples: list[Example], rng: Random) -> Iterator[Example]:
+    for style in STYLES:
+        whole = [e for e in examples if e.style == style and e.source.endswith((".", "!", "?"))]
+        for _ in range(round(JOINED * len(whole))):
+            parts = rng.sample(whole, rng.choice([2, 2, 3]))
+            source, target = (" ".join(part[side] for part in parts) for side in (0, 1))
+            yield Example(source, target, style, source != target)
+
+
+def examples_of(rows: list[Row], rng: Random) -> list[Example]:
+    examples = [example for row in rows for example in directions(row)]
+    return [_retyped(example, rng) for example in [*examples, *_joined(examples, rng)]]
+
+
+def read_rewrites(path: Path, rng: Random) -> list[Example]:
+    """A model's rewrites, as they were judged. A better one may stand beside a bad one."""
+    examples = []
+    for row in read_table(path):
+        source, style, usable = row["source"], row["style"], row["usable"] == "1"
+        examples.append(Example(source, row["rewrite"], style, usable, imitate=False))
+        if row["better"]:
+            examples.append(Example(source, row["better"], style))
+    return [_retyped(example, rng) for example in examples]
+
+
+def read_texts(path: Path) -> list[Example]:
+    rows = read_table(path)
+    return [Example(r["text"], "", TARGETS[r["style"]], own_style=r["style"]) for r in rows]
