@@ -1,7 +1,6 @@
 """A frozen language model with a LoRA adapter (Hu et al., 2022). It rewrites and judges."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -96,14 +95,8 @@ class PretrainedRewriter(BaseFairseqModel):
 
     @classmethod
     def build_model(cls, cfg: PretrainedConfig, task: Any) -> "PretrainedRewriter":
-        if not hasattr(task, "examples"):
+        if not hasattr(task, "uses_half_precision"):
             raise InputError("a pretrained model learns from aligned texts; use --task style_pairs")
-        # fairseq saves this very object, so a checkpoint knows its styles and its backbone.
-        if not cfg.styles:
-            cfg.styles = ",".join(sorted({example.style for example in task.examples}))
-        if Path(cfg.backbone).is_dir():
-            cfg.backbone = str(Path(cfg.backbone).resolve())
-        cfg.backbone_revision = cfg.backbone_revision or hugging_face.newest_revision(cfg.backbone)
         return cls(adapter_settings(cfg), task.uses_half_precision, cfg.lora_dropout)
 
     @property

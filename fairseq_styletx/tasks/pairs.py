@@ -22,6 +22,7 @@ from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.base import suits_half_precision
+from fairseq_styletx.models.hugging_face import newest_revision
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.noise.rewrites import Spoiler
 from fairseq_styletx.tasks import command_flags
@@ -84,6 +85,12 @@ class StylePairsTask(FairseqTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> PretrainedRewriter:
         if not hasattr(cfg, "backbone"):
             raise InputError("--task style_pairs needs --arch pretrained, or a checkpoint of one")
+        # fairseq saves this very object, so a checkpoint knows its styles and its backbone.
+        if not cfg.styles:
+            cfg.styles = ",".join(sorted({example.style for example in self.examples}))
+        if Path(cfg.backbone).is_dir():
+            cfg.backbone = str(Path(cfg.backbone).resolve())
+        cfg.backbone_revision = cfg.backbone_revision or newest_revision(cfg.backbone)
         self.model = super().build_model(cfg, from_checkpoint)
         return self.model
 

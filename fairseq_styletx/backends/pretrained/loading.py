@@ -4,10 +4,11 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
 from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.files import replacing
 from fairseq_styletx.models.base import read_checkpoint, suits_half_precision
 from fairseq_styletx.models.pretrained import (
     VERSION_KEY,
@@ -40,7 +41,7 @@ def export_adapter(checkpoint: Path, folder: Path) -> None:
         raise InputError(f"{checkpoint} is not of --arch pretrained; give its run's folder instead")
     settings = adapter_settings(state["cfg"].model)
     adapter = {key: value.half() for key, value in state["model"].items() if key != VERSION_KEY}
-    folder.mkdir(parents=True, exist_ok=True)
-    save_file(adapter, folder / WEIGHTS, {"format": "pt"})
+    with replacing(folder / WEIGHTS) as stream:
+        stream.write(save(adapter, {"format": "pt"}))
     lora_config(settings).save_pretrained(str(folder))
     settings.save(folder)
