@@ -35,6 +35,7 @@ setup(
         "fairseq==0.12.2",
         "filelock>=3.12",
         "jinja2>=3.1,<4",
+        "markdown-it-py>=3,<5",
         "numpy>=1.26,<3",
         "peft>=0.18,<1",
         "pot>=0.9.4,<1",

@@ -12,14 +12,17 @@ from fairseq_styletx.corpus import subwords
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.text.protected import without_markup
 from fairseq_styletx.text.segmentation import (
+    MAX_CHARACTERS,
     MAX_WORDS,
-    has_word,
+    has_prose,
     is_tokenised,
     rough_words,
     sentence_spans,
     tidy,
 )
+from fairseq_styletx.text.wrapping import unwrapped
 
 MIN_SENTENCES = 10
 # Validation rewrites every sentence after every epoch, so it is kept small.
@@ -35,8 +38,11 @@ def sample(sentences: Mapping[str, Sequence[str]], size: int) -> dict[str, list[
 def _split(text: str, dropped: Counter[str]) -> tuple[str, ...]:
     sentences = []
     for start, end in sentence_spans(text):
-        sentence = tidy(text[start:end])
-        if not has_word(sentence):
+        if end - start > MAX_CHARACTERS:
+            dropped[f"sentences of more than {MAX_CHARACTERS:,} characters"] += 1
+            continue
+        sentence = tidy(without_markup(unwrapped(text[start:end])))
+        if not has_prose(sentence):
             dropped["sentences without a word"] += 1
         elif len(sentence) > MAX_WORDS and len(rough_words(sentence)) > MAX_WORDS:
             dropped[f"sentences of more than {MAX_WORDS} words"] += 1

@@ -13,7 +13,8 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from fairseq_styletx.errors import DamagedModelError
 from fairseq_styletx.files import replacing
-from fairseq_styletx.text.segmentation import APOSTROPHES, UNSPACED, WORD_CHARACTER
+from fairseq_styletx.text.characters import UNSPACED, WORD_CHARACTER
+from fairseq_styletx.text.segmentation import APOSTROPHES
 
 FILE_NAME = "sentencepiece.model"
 SPACE = "\u2581"

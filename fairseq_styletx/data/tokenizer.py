@@ -1,5 +1,6 @@
 """Cutting typed text into a model's words, each of which remembers its place."""
 
+import html
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,17 +8,13 @@ from typing import NamedTuple
 
 import regex
 
-from fairseq_styletx.text.segmentation import UNSPACED, fold
+from fairseq_styletx.text.characters import UNSPACED
+from fairseq_styletx.text.protected import ENTITY, protected_spans
+from fairseq_styletx.text.segmentation import fold
 
-# An HTML tag is passed over, like white space.
-_TAG = r"</?[a-zA-Z][^<>]{0,200}>"
-_VISIBLE = r"[^\s\u2581\u200b\ufeff\p{Cc}\p{Cs}]"
-_CHUNK = regex.compile(rf"{_TAG}(*SKIP)(*FAIL)|(?:(?!{_TAG}){_VISIBLE})+")
-_GRAPHEME = regex.compile(r"\X")
-_PART = regex.compile(
-    rf"\w+://\S*[\w/]|[\w.+-]*@\w[\w.-]*\w|[{UNSPACED}]+|\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*"
-    r"|([.-])\1+|\X"
-)
+_CHUNK = regex.compile(r"[^\s\u2581\u200b\ufeff\p{Cc}\p{Cs}]+")
+_GRAPHEME = regex.compile(rf"{ENTITY}|\X")
+_PART = regex.compile(rf"[{UNSPACED}]+|\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*|([.-])\1+|\X")
 # No dictionary has a longer word in a script without spaces.
 LONGEST_UNSPACED_WORD = 12
 _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
@@ -37,11 +34,24 @@ ChunkCutter = Callable[[str], Iterable[tuple[list[str], int, int]]]
 
 
 def cut_typed(cut_chunk: ChunkCutter, text: str) -> Iterator[Cut]:
-    for chunk in _CHUNK.finditer(text):
+    """Markup is passed over like white space, and an address or a placeholder is one word."""
+    done = 0
+    for start, end, kind in protected_spans(text):
+        if kind != "fact":
+            yield from _cut_prose(cut_chunk, text, done, start)
+            if kind == "name":
+                yield Cut([text[start:end]], start, end)
+            done = end
+    yield from _cut_prose(cut_chunk, text, done, len(text))
+
+
+def _cut_prose(cut_chunk: ChunkCutter, text: str, first: int, last: int) -> Iterator[Cut]:
+    for chunk in _CHUNK.finditer(text, first, last):
         folded = fold(chunk[0])
         places = list(range(chunk.start(), chunk.end() + 1))
-        if len(folded) != len(chunk[0]) or not folded.isascii():
-            graphemes = [(fold(m[0]), m.start()) for m in _GRAPHEME.finditer(chunk[0])]
+        if len(folded) != len(chunk[0]) or not folded.isascii() or "&" in folded:
+            found = _GRAPHEME.finditer(chunk[0])
+            graphemes = [(fold(html.unescape(m[0])), m.start()) for m in found]
             folded = "".join(grapheme for grapheme, _ in graphemes)
             places = [chunk.start() + start for grapheme, start in graphemes for _ in grapheme]
             places.append(chunk.end())

@@ -11,6 +11,7 @@ from fairseq_styletx.corpus import subwords
 from fairseq_styletx.corpus.subwords import SPACE
 from fairseq_styletx.data.sentence import Sentence, Word, WordIds, Words
 from fairseq_styletx.data.tokenizer import Cut, Tokenizer
+from fairseq_styletx.text.english import FUNCTION_WORDS
 from fairseq_styletx.text.segmentation import has_word
 
 # Every fairseq dictionary starts with these symbols.
@@ -51,6 +52,8 @@ class Vocabulary(Dictionary):
 
     def knowing(self, unknown_words: Sequence[str]) -> "Vocabulary":
         """A copy that can spell the temporary ids of some parsed sentences."""
+        # Worked out before copying, or every copy would do it again.
+        _ = self.is_lower_case, self.is_english
         vocabulary = copy.copy(self)
         vocabulary.unknown_words = unknown_words
         return vocabulary
@@ -58,6 +61,15 @@ class Vocabulary(Dictionary):
     @functools.cached_property
     def is_lower_case(self) -> bool:
         return sum(symbol != symbol.lower() for symbol in self.symbols) < self.size / 100
+
+    @functools.cached_property
+    def is_english(self) -> bool:
+        known = sum(word in self.indices or SPACE + word in self.indices for word in FUNCTION_WORDS)
+        return known > len(FUNCTION_WORDS) * 3 / 4
+
+    @functools.cached_property
+    def alphabet(self) -> frozenset[str]:
+        return frozenset("".join(self.symbols[UNK + 1 :]).lower())
 
     def cut_tokenised(self, text: str) -> list[Cut]:
         """Cut text whose tokens stand apart already, as the stock commands give it."""

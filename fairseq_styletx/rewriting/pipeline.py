@@ -18,10 +18,14 @@ from fairseq_styletx.rewriting.protocols import (
 from fairseq_styletx.rewriting.results import Result, Rewrite, SentenceResult, Status
 from fairseq_styletx.runs.card import Card
 from fairseq_styletx.text.alignment import edits_between
+from fairseq_styletx.text.edits import Span
 from fairseq_styletx.text.language import foreign_language
 from fairseq_styletx.text.passages import passages
 from fairseq_styletx.text.phrases import find_phrases
-from fairseq_styletx.text.segmentation import MAX_WORDS, has_word, rough_words
+from fairseq_styletx.text.protected import prose_of
+from fairseq_styletx.text.scripts import in_other_scripts
+from fairseq_styletx.text.segmentation import MAX_CHARACTERS, MAX_WORDS, has_prose, rough_words
+from fairseq_styletx.text.wrapping import rewrapped, unwrapped
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +44,19 @@ class Outcome(NamedTuple):
 
 
 def count_words(request: Request) -> int:
-    return len(rough_words(request.text))
+    return len(rough_words(prose_of(request.text))) + len(request.protected)
+
+
+def _as_typed(result: SentenceResult, typed: str) -> SentenceResult:
+    """The result with its passage's line breaks back."""
+    if typed == result.source:
+        return result
+    texts = [rewrapped(typed, rewrite.edits) for rewrite in result.rewrites]
+    rewrites = [
+        replace(rewrite, text=text, edits=edits_between(typed, text) if rewrite.edits else [])
+        for rewrite, text in zip(result.rewrites, texts, strict=True)
+    ]
+    return replace(result, source=typed, rewrites=rewrites)
 
 
 @dataclass(frozen=True)
@@ -58,6 +74,10 @@ class Pipeline:
     # Gives the relevance of each word of each rewrite, if that is wanted.
     relevance: Callable[[Sequence[Attempt]], Sequence[list[float]]] | None = None
     length: Callable[[Request], int] = count_words
+    # Whether the model knows enough of a text's words to try it.
+    understands: Callable[[Request], bool] | None = None
+    # The words that the model cannot read, which are kept.
+    unreadable: Callable[[str], Sequence[Span]] = in_other_scripts
     # A paragraph's sentences are rewritten together, up to this many words (0: each alone).
     passage_words: int = 0
     card: Card = field(default_factory=Card)
@@ -70,18 +90,22 @@ class Pipeline:
         lengths = Counter(owner for owner, _, _ in spans)
         for first in range(0, len(spans), SENTENCES_PER_CHUNK):
             chunk = spans[first : first + SENTENCES_PER_CHUNK]
-            requests = [self.request(texts[owner][start:end], style) for owner, start, end in chunk]
+            typed = [texts[owner][start:end] for owner, start, end in chunk]
+            requests = [self.request(unwrapped(passage), style) for passage in typed]
             optional = [
                 r for r, (owner, _, _) in zip(requests, chunk, strict=True) if lengths[owner] > 1
             ]
             starts = [start for _, start, _ in chunk]
             results = self.describe(requests, self.run(requests, optional), starts)
-            for (owner, _, _), result in zip(chunk, results, strict=True):
-                described[owner].append(result)
+            for (owner, _, _), result, passage in zip(chunk, results, typed, strict=True):
+                described[owner].append(_as_typed(result, passage))
         return list(map(Result.of, texts, described))
 
     def request(self, text: str, style: str) -> Request:
-        return Request(text, style, find_phrases(text, self.keep))
+        if len(text) > MAX_CHARACTERS:
+            return Request(text, style)
+        kept = {*find_phrases(text, self.keep), *self.unreadable(text)}
+        return Request(text, style, sorted(kept))
 
     def run(self, requests: Sequence[Request], optional: Sequence[Request] = ()) -> list[Outcome]:
         """Those of the requests that are `optional` are left alone if they have no style."""
@@ -118,21 +142,29 @@ class Pipeline:
         return statuses
 
     def _skips(self, request: Request) -> bool:
-        if (length := self.length(request)) > MAX_WORDS:
-            logger.warning(
-                f"a sentence of {length} words was left unchanged, as the limit is "
-                f"{MAX_WORDS}: {request.text[:30]!r}..."
-            )
-        if not (self.enabled and has_word(request.text) and length <= MAX_WORDS):
+        if not (self.enabled and has_prose(request.text)):
+            return True
+        if self._is_too_long(request) or (self.understands and not self.understands(request)):
             return True
         known = self.card.languages
-        if known and (language := foreign_language(request.text, known)):
+        if known and (language := foreign_language(prose_of(request.text), known)):
             logger.warning(
                 f"a text that seems to be in the language {language!r} was left unchanged, as the "
                 f"model knows only {', '.join(map(repr, known))}: {request.text[:30]!r}..."
             )
             return True
         return False
+
+    def _is_too_long(self, request: Request) -> bool:
+        length, limit, unit = len(request.text), MAX_CHARACTERS, "characters"
+        if length <= limit:
+            length, limit, unit = self.length(request), MAX_WORDS, "words"
+        if length > limit:
+            logger.warning(
+                f"a sentence of {length} {unit} was left unchanged, as the limit is "
+                f"{limit}: {request.text[:30]!r}..."
+            )
+        return length > limit
 
     def _verdicts(self, attempts: Sequence[Attempt]) -> list[Verdict]:
         """No candidate is judged twice."""
@@ -177,5 +209,5 @@ class Pipeline:
         if not self.card.confidence:
             return None
         if status == "skipped":
-            return float(not has_word(rewrite.text))
+            return float(not has_prose(rewrite.text))
         return confidence(self.card.confidence, rewrite, style, status)

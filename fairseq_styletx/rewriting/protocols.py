@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from fairseq_styletx.text.edits import Edit, Span
+from fairseq_styletx.text.protected import Protected, protected_spans
+from fairseq_styletx.text.segmentation import sentence_spans
 
 # The feature that holds a candidate's log-probability under the model that rewrites.
 LOG_PROB = "log_prob"
@@ -35,7 +37,7 @@ class Candidate:
 
 @dataclass(eq=False)
 class Request:
-    """`text` is to be rewritten into `style`, but for its `kept` spans."""
+    """`text` is one line, to be rewritten into `style` but for its `kept` and `protected` spans."""
 
     text: str
     style: str
@@ -45,6 +47,14 @@ class Request:
     @cached_property
     def unchanged(self) -> Candidate:
         return Candidate(self.text, edits=[])
+
+    @cached_property
+    def protected(self) -> list[Protected]:
+        return protected_spans(self.text)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return [self.text[start:end] for start, end in sentence_spans(self.text)]
 
 
 class Attempt(NamedTuple):

@@ -6,15 +6,20 @@ from itertools import pairwise
 
 import regex
 
+from fairseq_styletx.text.characters import WORD_CHARACTER
 from fairseq_styletx.text.edits import Edit, Span, apply_edits
-from fairseq_styletx.text.segmentation import WORD_CHARACTER
+from fairseq_styletx.text.protected import protected_spans
 
 _WORD = regex.compile(rf"(?:{WORD_CHARACTER}|\u2019)+|(?!\s)\X")
 
 
 def word_spans(text: str) -> list[Span]:
-    """Each word, mark and emoji. In a script without spaces, each character."""
-    return [match.span() for match in _WORD.finditer(text)]
+    """Each word, mark, emoji and protected span. In a script without spaces, each character."""
+    spans, done = [], 0
+    for start, end, _ in protected_spans(text):
+        spans += [*(match.span() for match in _WORD.finditer(text, done, start)), (start, end)]
+        done = end
+    return spans + [match.span() for match in _WORD.finditer(text, done)]
 
 
 def edits_between(source: str, rewrite: str) -> list[Edit]:

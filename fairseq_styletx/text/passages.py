@@ -1,18 +1,23 @@
 """Runs of sentences that a model rewrites together."""
 
 from fairseq_styletx.text.edits import Span
-from fairseq_styletx.text.segmentation import rough_words, sentence_spans
+from fairseq_styletx.text.scripts import main_script
+from fairseq_styletx.text.segmentation import MAX_CHARACTERS, paragraphs, rough_words
 
 
 def passages(text: str, most_words: int) -> list[Span]:
-    """Each takes the next sentence of its line for as long as it has at most `most_words`."""
+    """Each takes its paragraph's next sentence of the same script, up to `most_words` words."""
+    if not most_words:
+        return [span for paragraph in paragraphs(text) for span in paragraph]
     spans: list[Span] = []
-    words = 0
-    for start, end in sentence_spans(text):
-        length = len(rough_words(text[start:end])) if most_words else 1
-        if spans and words + length <= most_words and not text[spans[-1][1] : start].strip(" "):
-            spans[-1], words = (spans[-1][0], end), words + length
-        else:
-            spans.append((start, end))
-            words = length
+    for paragraph in paragraphs(text):
+        words, script = 0, None
+        for start, end in paragraph:
+            length, own = len(rough_words(text[start:end])), main_script(text[start:end])
+            fits = 0 < words <= most_words - length and end - spans[-1][0] <= MAX_CHARACTERS
+            if fits and (own or script) == (script or own):
+                spans[-1], words, script = (spans[-1][0], end), words + length, script or own
+            else:
+                spans.append((start, end))
+                words, script = length, own
     return spans

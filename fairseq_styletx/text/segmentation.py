@@ -1,4 +1,4 @@
-"""Where sentences and words end, from Unicode's properties rather than any one language's rules."""
+"""Where sentences and words end."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -6,23 +6,33 @@ from itertools import pairwise
 
 import regex
 
+from fairseq_styletx.text.blocks import CLOSING_MARK, MARK, WORD, outline, prose_runs
+from fairseq_styletx.text.characters import UNSPACED, WORD_CHARACTER
+from fairseq_styletx.text.edits import Span
+from fairseq_styletx.text.english import ABBREVIATIONS, OPENERS
+from fairseq_styletx.text.protected import prose_of
+
 # Longer sentences are left out of training and pass through rewriting unchanged.
 MAX_WORDS = 100
-# Scripts that put no space between words, as the inside of a character class.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ー"
-# A character of a word in any other script.
-WORD_CHARACTER = rf"(?:(?![{UNSPACED}])[\w'])"
+MAX_CHARACTERS = 5000
 
-_CLOSERS = r"""[\p{Pe}\p{Pf}"']*"""
+_CLOSER = rf"""\p{{Pe}}\p{{Pf}}"'{CLOSING_MARK}"""
 _BREAK = regex.compile(
     rf"""
-    (?P<marks>[\p{{Sentence_Terminal}}…]++(?:\ [.!?]++(?!\w))*+){_CLOSERS}
-    (?:\s+(?=(?P<next>\S))|(?<=[^\x00-\x7f…]{_CLOSERS})(?=(?P<next>\S)))
-    |[\n\r\v\f\x85\u2028\u2029]
+    (?P<marks>[\p{{Sentence_Terminal}}…]++(?:\ [.!?]++(?!\w))*+)
+    (?P<closers>[{_CLOSER}{MARK}]*+(?!\S)|[{_CLOSER}]*+)
+    (?P<space>(?:\s*?[\r\n][\ \t>]*+)?\s*+)
+    (?={MARK}*+(?P<next>[\p{{L}}]{{1,12}}+(?:'t)?|.|))
     """,
     regex.VERBOSE,
 )
-_LAST_WORD = regex.compile(r"(?r)[\w.]{0,12}$")
+_LAST_WORD = regex.compile(r"(?r)\w{0,12}")
+_VOWEL = regex.compile(r"(?i)[aeiouy]")
+# A word of letters alone, or a rating.
+_PROSE = regex.compile(
+    rf"(?<!\w)\p{{L}}[\p{{L}}\p{{M}}]*+(?!\d)|[{UNSPACED}]|(?<!\d)\d\d?/(?:5|10)\b"
+)
+_WORD = regex.compile(r"(?r)[\w.]{0,12}$")
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,3}}|{WORD_CHARACTER}+|\S")
 _FREE_MARK = regex.compile(r"(?<= )[\p{Sentence_Terminal},、](?= |$)")
 _ATTACHED_MARK = regex.compile(r"(?<=\w)(?:[.,!?](?= |$)|[^\P{Sentence_Terminal}.!?])")
@@ -31,31 +41,55 @@ _STRAIGHTEN = dict.fromkeys(map(ord, APOSTROPHES), "'")
 _INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[\ufeff\u200b\u2581\p{Cc}]")
 
 
-def _is_pause(text: str, match: regex.Match) -> bool:
-    """Whether the marks are an abbreviation's, or an ellipsis within a sentence."""
+def _is_pause(match: regex.Match) -> bool:
+    """Whether the marks are an abbreviation's or a number's, or an ellipsis within a sentence."""
     marks, following = match["marks"], match["next"]
-    if marks is None:
-        return False
+    first = following[:1]
     if marks.replace(" ", "").endswith(("..", "…")):
-        return not following.isupper()
-    if match[0].rstrip() != marks:  # A quotation's or a bracket's, which the sentence may outlast.
-        return following.islower()
-    word = _LAST_WORD.search(text, 0, match.start())[0]
-    if marks != "." or not word:
+        return not first.isupper()
+    word = _LAST_WORD.match(match.string, 0, match.start())[0]
+    if marks[-1].isascii() and not match["space"]:
+        is_number = first.isdigit() and not word[-1:].isalpha()
+        if is_number or not (first.isalnum() or first == WORD):
+            return True
+    if match["closers"].strip(MARK + CLOSING_MARK):  # A sentence may outlast its quotation.
+        return first.islower()
+    if marks != "." or not word or (first.isupper() and following.lower() in OPENERS):
         return False
-    is_short = len(word) <= 3 and (word.istitle() or following.islower() or following.isdigit())
-    return is_short or "." in word
+    if word.lower() in ABBREVIATIONS or (word.lower() == "no" and first.isdigit()):
+        return True
+    # In any language: an initial, an ordinal, or a few consonants.
+    is_short = len(word) == 1 or (len(word) <= 3 and not _VOWEL.search(word))
+    is_letter = len(word) == 1 and word.islower()
+    return is_short and (is_letter or word.istitle() or first.islower() or first.isdigit())
 
 
-def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each sentence. Only white space lies outside them."""
-    ends = [match.end() for match in _BREAK.finditer(text) if not _is_pause(text, match)]
-    # A break that only marks or emoji follow is none.
-    ends = [end for end, after in pairwise([*ends, len(text)]) if has_word(text[end:after])]
-    for start, end in pairwise([0, *ends, len(text)]):
-        if sentence := text[start:end].strip():
-            first = text.index(sentence, start)
-            yield first, first + len(sentence)
+def _sentences(outlined: str, offset: int) -> Iterator[Span]:
+    breaks = [match.span("space") for match in _BREAK.finditer(outlined) if not _is_pause(match)]
+    start = 0
+    for (end, next_start), (next_end, _) in pairwise([*breaks, (len(outlined), 0)]):
+        # A break that only marks or emoji follow is none.
+        following = outlined[next_start:next_end]
+        if has_word(following) or WORD in following:
+            yield offset + start, offset + end
+            start = next_start
+    yield offset + start, offset + len(outlined)
+
+
+def paragraphs(text: str) -> list[list[Span]]:
+    """The start and end of each sentence, for each run of prose."""
+    outlined = outline(text)
+    return [list(_sentences(outlined[a:b], a)) for a, b in prose_runs(text, outlined)]
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    """Only white space and block structure lie outside the sentences."""
+    return (span for paragraph in paragraphs(text) for span in paragraph)
+
+
+def has_prose(text: str) -> bool:
+    """Whether there is more than numbers, marks and protected spans."""
+    return bool(_PROSE.search(prose_of(text)))
 
 
 def has_word(text: str) -> bool:

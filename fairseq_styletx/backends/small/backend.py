@@ -68,6 +68,8 @@ class SmallBackend:
             least_opposition=options.least_opposition,
             relevance=beam.relevance if has_relevance else None,
             length=tokens.length,
+            understands=tokens.understands,
+            unreadable=tokens.unreadable,
         )
 
     def _ranker(self, beam: Beam, wishes: Wishes) -> Ranker:

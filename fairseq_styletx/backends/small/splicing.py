@@ -9,6 +9,8 @@ from typing import NamedTuple
 from fairseq_styletx.data.sentence import Sentence, WordIds, Words
 from fairseq_styletx.data.vocabulary import CLITIC, CLOSING, Vocabulary
 from fairseq_styletx.text.edits import Edit
+from fairseq_styletx.text.english import CAPITALISED
+from fairseq_styletx.text.typography import in_keeping, is_title
 
 # A capitalised first word that is this common is no name, and loses its capital if displaced.
 COMMON_WORDS = 500
@@ -43,15 +45,15 @@ class Splicer:
                 if inserted or next_place != place:
                     # Emoji and tags stay: those before the edit before it, and the others after.
                     gaps = [self._gap(p).rstrip() for p in range(place, next_place + bool(word))]
-                    inserted = "".join([*gaps[:1], inserted, *gaps[1:]])
-                    inserted += self._space(previous, word) if word else ""
+                    space = self._space_after_edit(previous, word, place) if word else ""
+                    inserted = "".join([*gaps[:1], inserted, *gaps[1:], space])
                     edits.append(Edit.between(text, start, end, inserted))
                 if word and typed:
                     start, place, inserted = typed.end, word.place + 1, ""
             else:
                 inserted += self._space(previous, word) + word.text
             previous = word
-        return [edit for edit in edits if edit.before != edit.after]
+        return in_keeping(text, edits)
 
     def place(self, output: Words) -> list[Placed]:
         """Each of `output`'s words, spelt and cased to suit the typed text."""
@@ -81,14 +83,24 @@ class Splicer:
         if not self.vocabulary.is_lower_case:
             return text
         shouted = "".join(replaced) if replaced else self.sentence.text
-        return text.upper() if shouted.isupper() and len(shouted) > 1 else text
+        if shouted.isupper() and len(shouted) > 1:
+            return text.upper()
+        return text.capitalize() if self._takes_a_capital(text) else text
+
+    def _takes_a_capital(self, word: str) -> bool:
+        """Someone who types no capitals gets none."""
+        is_english = self.vocabulary.is_english and word.partition("'")[0] in CAPITALISED
+        return is_english and not self.sentence.text.islower()
 
     def _move_capital(self, placed: list[Placed]) -> list[Placed]:
         for number, word in enumerate(placed):
             if number == 0:
                 placed[0] = word._replace(text=word.text[:1].upper() + word.text[1:])
             elif word.place == 0 and word.ids[0] < COMMON_WORDS and word.text[1:].islower():
-                placed[number] = word._replace(text=word.text.lower())
+                if not (self._takes_a_capital(word.text.lower()) or is_title(self.sentence.text)):
+                    placed[number] = word._replace(text=word.text.lower())
+            elif word.is_new and placed[number - 1].text in (".", "!", "?"):
+                placed[number] = word._replace(text=word.text[:1].upper() + word.text[1:])
         return placed
 
     def _gap(self, place: int) -> str:
@@ -97,6 +109,16 @@ class Splicer:
         if not 0 < place < len(words):
             return ""
         return self.sentence.text[words[place - 1].end : words[place].start]
+
+    def _space_after_edit(self, left: Placed | None, right: Placed, first: int) -> str:
+        """The edit began at word number `first`. An opening mark stays against what follows."""
+        gaps = [self._gap(first), self._gap(right.place)]
+        if first < right.place and gaps[1].strip():
+            return gaps[1][len(gaps[1].rstrip()) :]
+        is_deletion = left is not None and not left.is_new
+        if is_deletion and gaps[0][:1].isspace() and not gaps[0][-1].isspace():
+            return ""
+        return self._space(left, right)
 
     def _space(self, left: Placed | None, right: Placed) -> str:
         if left is None:
@@ -118,24 +140,17 @@ class Splicer:
         words = self.sentence.words
         if not right.is_new and right.place and not right.text[:1].isalnum():
             return not self._gap(right.place)[-1:].isspace()
-        if CLOSING.match(right.text):
-            return self._is_raw
-        if CLITIC.match(self.vocabulary.spell(right.ids)):
+        if CLOSING.match(right.text) or CLITIC.match(self.vocabulary.spell(right.ids)):
             return not self._is_tokenised
         opens = not left.is_new and left.place + 1 < len(words) and not self._gap(left.place + 1)
         return opens and not (left.text[-1:].isalnum() and right.text[:1].isascii())
 
     @cached_property
-    def _is_raw(self) -> bool:
-        """Whether the text shows signs of natural typing. It may show neither kind."""
-        words = self.sentence.words
-        recased = self.vocabulary.is_lower_case and self.sentence.text != self.sentence.text.lower()
-        attached = any(not self._gap(place) for place in range(1, len(words)))
-        return recased or (attached and not self._is_tokenised)
-
-    @cached_property
     def _is_tokenised(self) -> bool:
         """Whether the text is in the corpus's own case, with some punctuation standing apart."""
         words, text = self.sentence.words, self.sentence.text
-        is_free = any(CLOSING.match(w.text) and self._gap(p) == " " for p, w in enumerate(words))
+        is_free = any(
+            (CLOSING.match(word.text) or CLITIC.match(word.text)) and self._gap(place) == " "
+            for place, word in enumerate(words)
+        )
         return is_free and not (self.vocabulary.is_lower_case and text != text.lower())

@@ -15,7 +15,11 @@ from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.rewriting.pipeline import Pipeline
 from fairseq_styletx.rewriting.protocols import Attempt, Candidate, Request
 from fairseq_styletx.scoring.opposition import Opposition
-from fairseq_styletx.text.edits import apply_edits
+from fairseq_styletx.text.edits import Span, apply_edits
+from fairseq_styletx.text.scripts import words_of_prose
+
+# A sentence is left alone if the model knows a smaller share of its words.
+LEAST_KNOWN = 0.25
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,17 @@ class Tokens:
     def length(self, request: Request) -> int:
         return len(self.sentence(request).words)
 
+    def understands(self, request: Request) -> bool:
+        words = [w for w in self.sentence(request).words if any(map(str.isalpha, w.text))]
+        spans = {span[:2] for span in request.protected}
+        known = [w.ids[0] < self.vocabulary.size for w in words if (w.start, w.end) not in spans]
+        return any(known) and sum(known) >= LEAST_KNOWN * len(known)
+
+    def unreadable(self, text: str) -> list[Span]:
+        """The words with no letter that the model has seen."""
+        is_new = self.vocabulary.alphabet.isdisjoint
+        return [(a, b) for a, b in words_of_prose(text) if is_new(text[a:b].lower())]
+
     def sources(self, requests: Sequence[Request]) -> list[Source]:
         new = list(dict.fromkeys(r for r in requests if Source not in r.notes))
         sentences = [self.sentence(request) for request in new]
@@ -71,7 +86,7 @@ class Tokens:
             # A word of several pieces is rare, and a model that touches one mostly misspells it.
             facts += [place for place, word in enumerate(words) if len(word) > 1]
             kept = [(place, place + 1) for place in facts if values[place] < 0.5]
-            kept += words_within(sentence, request.kept)
+            kept += words_within(sentence, [*request.kept, *(s[:2] for s in request.protected)])
             splicer = Splicer(sentence, self.vocabulary.knowing(sentence.unknown_words))
             request.notes[Source] = Source(words, style, values, kept, splicer)
         return [request.notes[Source] for request in requests]

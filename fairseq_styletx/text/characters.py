@@ -1,0 +1,8 @@
+"""Classes of characters, for use in patterns."""
+
+# Scripts that put no space between words, as the inside of a character class.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ー"
+# The same with their punctuation.
+UNSPACED_TEXT = rf"{UNSPACED}\u3001-\u303f\uff01-\uff65"
+# A character of a word in any other script.
+WORD_CHARACTER = rf"(?:(?![{UNSPACED}])[\w'])"
