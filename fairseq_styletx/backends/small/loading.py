@@ -34,7 +34,10 @@ def load_small(run: Path, teacher: bool = False) -> SmallBackend:
         ) from None
     # A plain dataclass, since reading from OmegaConf's is slow.
     options = RewritingOptions(**typed)
-    options.classifier, options.language_model = str(run / CLASSIFIER), str(run / LANGUAGE_MODEL)
+    options.classifier, options.language_model = str(run / CLASSIFIER), ""
+    # The reproduction's SE-DAE runs have none.
+    if "language_model" in manifest.stages:
+        options.language_model = str(run / LANGUAGE_MODEL)
     options.teacher = str(run / str(manifest.teacher)) if teacher else ""
 
     corpus = Corpus(run / BIN)
@@ -42,7 +45,8 @@ def load_small(run: Path, teacher: bool = False) -> SmallBackend:
     rewriter.to("cuda" if torch.cuda.is_available() else "cpu").precision = precision
     networks = Networks(corpus, rewriter, options)
     # Now, so that a damaged file fails here, and threads need not race to load it.
-    _ = networks.opposition, networks.language_model, teacher and networks.teacher
+    _ = networks.opposition, teacher and networks.teacher
+    _ = options.language_model and networks.language_model
     subwords = manifest.subwords
     cut = Subwords(run / subwords).cut if subwords else DictionaryCutter(corpus.vocabulary.indices)
     return SmallBackend(networks, partial(cut_typed, cut))
