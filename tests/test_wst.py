@@ -205,6 +205,20 @@ def test_stage_1_gradients(corpus, task, term, parts):
     assert trained_parts(model) == parts
 
 
+def test_sparing_the_component_leaves_the_consistency_loss_and_its_other_gradients(corpus, task):
+    def consistency(spares):
+        torch.manual_seed(0)
+        model, cfg = tiny_wst(corpus), WstCriterionConfig(consistency_spares_component=spares)
+        _, loss = terms_of(WstCriterion(cfg, task), model)["consistency"]
+        loss.backward()
+        base = {n: p.grad for n, p in model.named_parameters() if "style_component" not in n}
+        return max(p.grad.abs().max() for p in model.style_component.parameters()), (loss, base)
+
+    (left, spared), (whole, plain) = consistency(True), consistency(False)
+    assert left < 1e-5 * whole
+    torch.testing.assert_close(spared, plain)
+
+
 @pytest.mark.parametrize("term", ["style", "consistency", "content", "fluency"])
 @pytest.mark.parametrize(("freeze_base", "parts"), [(False, {"s2s", "λ", "Δh"}), (True, {"Δh"})])
 def test_stage_2_gradients(corpus, task, term, freeze_base, parts):

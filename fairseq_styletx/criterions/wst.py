@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from fairseq.criterions import register_criterion
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.criterions.base import Log, SampledConfig, SampledCriterion
@@ -22,6 +22,9 @@ from fairseq_styletx.scoring.relevance import propagate
 @dataclass
 class WstCriterionConfig(SampledConfig):
     consistency_weight: float = option(1.0, "alpha, the weight of relevance consistency")
+    consistency_spares_component: bool = option(
+        False, "that loss does not train the style component, as in Eq. 13; slower"
+    )
     content_weight: float = option(2.0, "beta, the weight of content preservation")
     fluency_weight: float = option(0.5, "gamma, the weight of fluency")
     plain_content: bool = option(False, "count style words in the content too (Eq. 16)")
@@ -39,6 +42,18 @@ class WstCriterionConfig(SampledConfig):
 def content_vector(embedded: Tensor, relevance: Tensor, mask: Tensor) -> Tensor:
     """Sum (batch, length, dim) embeddings, discounting the style words (Eq. 14)."""
     return (embedded * ((1 - relevance) * mask).unsqueeze(2)).sum(1)
+
+
+def sparing(module: nn.Module, loss: Tensor) -> Tensor:
+    """The same loss, with no gradient for the module's parameters.
+
+    Detaching the module's output would also cut off the parameters that feed it.
+    """
+    parameters = list(module.parameters())
+    gradients = torch.autograd.grad(loss, parameters, retain_graph=True, materialize_grads=True)
+    for parameter, gradient in zip(parameters, gradients, strict=True):
+        loss = loss - (gradient * (parameter - parameter.detach())).sum()
+    return loss
 
 
 def fluency_loss(
@@ -84,12 +99,12 @@ class WstCriterion(SampledCriterion):
         judged = task.classifier.embed_soft(soft.words, shortlist) * soft.mask.unsqueeze(2)
         with torch.no_grad():
             measured = task.relevance.squash(propagate(task.classifier, judged, styles))
+        consistency = relevance_loss(soft.relevance, measured, soft.mask)
+        if cfg.consistency_spares_component and model.style_component and consistency.requires_grad:
+            consistency = sparing(model.style_component, consistency)
         terms = {
             "style": (1.0, style_loss(task.classifier, judged, styles)),
-            "consistency": (
-                cfg.consistency_weight,
-                relevance_loss(soft.relevance, measured, soft.mask),
-            ),
+            "consistency": (cfg.consistency_weight, consistency),
             "content": (
                 cfg.content_weight,
                 self.content_loss(model, source, source_relevance, soft, shortlist),
