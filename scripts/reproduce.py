@@ -38,7 +38,7 @@ def reproduce(args: Namespace) -> None:
     # Imported late, so that --help answers at once.
     from fairseq_styletx.evaluation.inputs import read_training_sentences
     from fairseq_styletx.evaluation.metrics import Judges
-    from reproduction import heat_maps, pseudo_pairs, rare_words
+    from reproduction import heat_maps, pseudo_pairs, rare_words, recurrence
     from reproduction.judging import Scored, read_directions, score_run
     from reproduction.report import write_report
 
@@ -66,6 +66,8 @@ def reproduce(args: Namespace) -> None:
         ]
         if "wst/full" in ready:
             analyses.append(heat_maps.analyse(ready["wst/full"], directions["test"], drawn))
+        if all(f"edit/{name}" in ready for name in recurrence.VARIANTS):
+            analyses.append(recurrence.analyse(ready))
         scored = [
             Scored(run, run.own_seconds(runs), score_run(run, judges, directions))
             for run in ready.values()

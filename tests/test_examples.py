@@ -3,12 +3,23 @@ import subprocess
 import sys
 from pathlib import Path
 
+from fairseq.checkpoint_utils import load_checkpoint_to_cpu
+
 from fairseq_styletx.text.lines import read_lines, write_lines
+from tests.papers import PAPERS_SETTINGS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+# Where the scripts save each stage.
+FOLDERS = {
+    "denoising": "sedae_denoising",
+    "back_translation": "sedae",
+    "language_model": "language_model",
+    "reconstruction": "wst_stage1",
+    "transfer": "wst",
+}
 
 
-def test_every_example_runs(demo_data, tmp_path):
+def test_every_example_runs_with_the_papers_settings(demo_data, tmp_path):
     for name in ("train.negative", "train.positive", "valid.negative", "valid.positive"):
         write_lines(
             tmp_path / "data" / name, read_lines(demo_data / name)[: 40 if "train" in name else 4]
@@ -23,3 +34,9 @@ def test_every_example_runs(demo_data, tmp_path):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
     assert [len(read_lines(tmp_path / name)) for name in ("sedae", "wst")] == [4, 4]
+    for stage, expected in PAPERS_SETTINGS.items():
+        cfg = load_checkpoint_to_cpu(f"{tmp_path}/run/{FOLDERS[stage]}/checkpoint_last.pt")["cfg"]
+        groups = ("task", "criterion", "optimization", "dataset")
+        settings = {flag: value for group in groups for flag, value in cfg[group].items()}
+        settings["arch"] = cfg["model"]["_name"]
+        assert {flag: settings[flag] for flag in expected} == expected

@@ -20,14 +20,17 @@ from fairseq_styletx.recipes.edit import edit_recipe
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.wst import wst_recipe
-from fairseq_styletx.runs.pool import Pool
+from fairseq_styletx.runs.pool import Entry, Pool
+from fairseq_styletx.tasks.base import networks_of
 from fairseq_styletx.tasks.edit_denoising import EditDenoisingConfig, EditDenoisingTask
 from fairseq_styletx.text.lines import read_lines, write_lines
 from reproduction.claims import COMPARISONS, REPORTED, Claim, compare
 from reproduction.judging import mean_score
+from reproduction.recurrence import count_recurrence
 from reproduction.training import Run
 from reproduction.variants import all_variants
 from tests.helpers import run
+from tests.papers import PAPERS_SETTINGS
 from tests.tiny_models import tiny_editor
 
 SCRIPT = Path(__file__).parents[1] / "scripts/reproduce.py"
@@ -67,6 +70,8 @@ def test_the_full_variants_are_the_recipes_and_every_claim_has_its_variants(job)
         ("wst/no_restoration", ["reconstruction", "warm_up", "transfer"]),
         ("edit/no_copy", ["denoising", "back_translation"]),
         ("edit/no_reranking", []),
+        ("edit/unranked_pairs", ["back_translation"]),
+        ("edit/recurring", ["back_translation"]),
     ],
 )
 def test_a_variant_shares_every_stage_up_to_its_change(job, tmp_path, key, own):
@@ -98,7 +103,13 @@ def test_minutes_cut_every_variant_of_a_table_alike(job):
 
 
 def parsed(stage):
-    for name in ("back_translation", "edit_back_translation", "wst"):
+    for name in (
+        "denoising",
+        "back_translation",
+        "language_modeling",
+        "edit_back_translation",
+        "wst",
+    ):
         import_module(f"fairseq_styletx.tasks.{name}")
     arguments = [word for word in stage.command[1:] if word not in ("--user-dir", USER_DIR)]
     return vars(options.parse_args_and_arch(options.get_training_parser(), arguments))
@@ -113,14 +124,33 @@ def test_the_variants_of_a_table_are_settings_that_fairseq_takes_and_all_differ(
 
 
 def test_full_settings_are_the_papers(job):
-    def settings(key):
-        return parsed(variants(job, full=True)[key].stages[-1])
+    found = variants(job, full=True)
+    stages = {
+        stage.name: stage for key in ("sedae/full", "wst/full") for stage in found[key].stages
+    }
+    for name, expected in PAPERS_SETTINGS.items():
+        settings = parsed(stages[name])
+        assert {flag: settings[flag] for flag in expected} == expected
 
-    sedae = {"arch": "sedae", "lr": [1e-4], "batch_size": 32, "mle_weight": 0.3, "style_noise": 0.2}
-    wst = {"arch": "wst", "lr": [1e-5], "clip_norm": 0.01, "content_weight": 2, "anchor_weight": 0}
-    for key, expected in [("sedae/full", sedae), ("wst/full", wst)]:
-        expected |= {"round_size": 0, "sampled_words": 0}
-        assert {name: settings(key)[name] for name in expected} == expected
+
+def test_the_pool_and_the_reranking_of_pairs_are_ablated_apart(job):
+    def changes(key, base):
+        ours, theirs = (parsed(variants(job)[f"edit/{k}"].stages[-1]) for k in (key, base))
+        return {flag for flag in ours if ours[flag] != theirs[flag]}
+
+    assert changes("no_refinement", "recurring") == {"no_refinement"}
+    assert changes("recurring", "full") == {"same_sentences", "max_epoch", "round_size"}
+    assert changes("unranked_pairs", "full") == {"no_rerank", "no_refinement"}
+
+
+def test_recurrence_by_hand():
+    rounds = [
+        [Entry(0, 1, b"a", 0), Entry(1, 0, b"b", 0)],
+        [Entry(0, 1, b"c", 1), Entry(1, 2, b"b", 0)],
+        [Entry(0, 1, b"c", 1), Entry(1, 0, b"b", 0), Entry(1, 2, b"d", 1)],
+    ]
+    counts = [list(row.values()) for row in count_recurrence(rounds)]
+    assert counts == [[2, 0, 0], [2, 1, 0], [3, 3, 2]]
 
 
 @pytest.mark.parametrize(
@@ -145,8 +175,8 @@ def test_random_spans_mark_as_many_words_elsewhere(bin_folder, classifier):
         config = EditDenoisingConfig(classifier=str(classifier), **flags)
         config.data, config.train_subset = str(bin_folder), "train"
         task = EditDenoisingTask(OmegaConf.structured(config))
-        task.model = tiny_editor(task.corpus)
-        return [task.marks(pair) for pair in task.real_pairs(task.train_split, range(200))]
+        task.networks = networks_of(tiny_editor(task.corpus), task)
+        return [task.noise.marks(pair) for pair in task.real_pairs(task.train_split, range(200))]
 
     guided, random = marks(), marks(random_spans=True)
     assert list(map(sum, guided)) == list(map(sum, random))
@@ -168,7 +198,7 @@ def test_two_processes_share_the_work_and_a_third_trains_nothing(demo_data, tmp_
     arguments = [data, "--out", out, "--minutes", "0.1"]
     processes = [
         reproduce(*arguments, "--only", *names)
-        for names in (["sedae"], ["wst/full", "edit/no_copy"])
+        for names in (["sedae"], ["wst/full", "edit/recurring", "edit/no_refinement"])
     ]
     logs = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], logs
@@ -185,17 +215,29 @@ def test_two_processes_share_the_work_and_a_third_trains_nothing(demo_data, tmp_
         "wst/full",
         "wst/no_component",
         "wst/no_stage_2",
-        "edit/no_copy",
-        "edit/greedy_no_copy",
+        "edit/no_back_translation",
+        "edit/recurring",
+        "edit/no_refinement",
+        "edit/greedy_no_back_translation",
+        "edit/greedy_recurring",
+        "edit/greedy_no_refinement",
     ]
-    assert list(results["figures"]) == ["sedae_figure_3", "sedae_figure_4", "wst_figure_3"]
+    assert list(results["figures"]) == [
+        "sedae_figure_3",
+        "sedae_figure_4",
+        "wst_figure_3",
+        "edit_pool",
+    ]
+    _, *later = results["figures"]["edit_pool"]["recurring"]
+    assert later
+    assert all(counts["recurred"] == counts["sentences"] for counts in later)
     assert (out / "wst_figure_3.png").read_bytes().startswith(b"\x89PNG")
 
-    folder = out / "runs/edit/no_copy"
+    folder = out / "runs/edit/recurring"
     [report, _] = json.loads(run(f"styletx evaluate {data} {folder}/outputs/test --json").stdout)[
         "systems"
     ]
-    assert entries["edit/no_copy"]["test"]["self_bleu"] == {
+    assert entries["edit/recurring"]["test"]["self_bleu"] == {
         "value": report["self_bleu"],
         "interval": report["intervals"]["self_bleu"],
     }

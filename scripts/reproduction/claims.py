@@ -46,11 +46,13 @@ COMPARISONS = [
         for text, name in [
             ("Relevance in the noise helps,", "random_spans"),
             ("Copying helps,", "no_copy"),
-            ("Refinement helps,", "no_refinement"),
+            ("Reranking in back-translation helps,", "unranked_pairs"),
             ("Back-translation helps,", "no_back_translation"),
             ("Relevance and back-translation together help,", "random_spans_only"),
         ]
     ),
+    ("The pool helps, reranked", "edit/recurring", "edit/no_refinement", ["g2"]),
+    ("The pool helps, greedy", "edit/greedy_recurring", "edit/greedy_no_refinement", ["g2"]),
 ]
 
 

@@ -10,14 +10,13 @@ from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from fairseq_styletx.api import load_task, load_tokenizer
-from fairseq_styletx.data.sentence import Words, token_ids, word_starts
-from fairseq_styletx.data.tokenizer import Tokenizer
+from fairseq_styletx.backends.small.backend import SmallBackend
+from fairseq_styletx.backends.small.loading import load_small
+from fairseq_styletx.data.sentence import Sentence, Words, token_ids, word_starts
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.relevance import squash, word_relevance
 from fairseq_styletx.tasks.relevance import RelevanceConfig
-from fairseq_styletx.tasks.transfer import StyleTransferTask
 from fairseq_styletx.text.styles import other_style
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
@@ -38,31 +37,30 @@ class Example(NamedTuple):
 
 
 def _examples(
-    task: StyleTransferTask,
-    tokenizer: Tokenizer,
-    scale: float,
-    texts: list[str],
-    own: int,
-    target: int,
+    backend: SmallBackend, scale: float, texts: list[str], own: int, target: int
 ) -> list[Example]:
-    vocabulary, generator = task.corpus.vocabulary, Generator(task.model)
-    sources = [s.word_ids for s in vocabulary.parse(texts, tokenizer) if s.words]
+    networks = backend.networks
+    vocabulary, generator = networks.corpus.vocabulary, Generator(networks.rewriter)
+    sentences = [s for s in vocabulary.parse(texts, backend.tokenizer) if s.words]
+    sources = [sentence.word_ids for sentence in sentences]
     tokens, targets = list(map(token_ids, sources)), [target] * len(sources)
     outputs = [best.tokens for best, *_ in generator.rewrite(tokens, targets)]
 
-    known = list(map(vocabulary.hide_unknowns, sources))
-    measured = word_relevance(task.classifier, known, [own] * len(sources))
+    known = list(map(backend.tokens.seen_words, tokens))
+    measured = word_relevance(networks.classifier, known, [own] * len(sources))
 
-    def line(words: Words, values: list[float]) -> Line:
-        return list(zip(map(vocabulary.spell, words), values, strict=True))
+    def line(sentence: Sentence, words: Words, values: list[float]) -> Line:
+        spell = vocabulary.knowing(sentence.unknown_words).spell
+        return list(zip(map(spell, words), values, strict=True))
 
     examples = []
     forced = generator.force(tokens, outputs, targets)
-    for source, relevance, (output, predicted) in zip(sources, measured, forced, strict=True):
+    for sentence, relevance, (output, predicted) in zip(sentences, measured, forced, strict=True):
         squashed = squash(torch.tensor(relevance), scale, RelevanceConfig.relevance_threshold)
         words = vocabulary.group(output.tokens)
         at_starts = [(predicted or [])[start] for start in word_starts(words)]
-        examples.append(Example(line(source, squashed.tolist()), line(words, at_starts)))
+        source = line(sentence, sentence.word_ids, squashed.tolist())
+        examples.append(Example(source, line(sentence, words, at_starts)))
     return examples
 
 
@@ -88,9 +86,9 @@ def _draw(examples: list[Example]) -> Figure:
 
 def analyse(run: Run, directions: list[Direction], drawn: list[tuple[int, str]]) -> Analysis:
     """`drawn` has sentences, each after its style, to show in place of the first test ones."""
-    task, log = load_task(run.folder), (run.stage_folders["transfer"] / LOG).read_text("utf-8")
-    scale, styles = float(re.findall(r"relevance scale: (\S+)", log)[-1]), task.corpus.styles
-    examples = partial(_examples, task, load_tokenizer(run.folder, task.corpus.vocabulary), scale)
+    backend, log = load_small(run.folder), (run.stage_folders["transfer"] / LOG).read_text("utf-8")
+    scale, styles = float(re.findall(r"relevance scale: (\S+)", log)[-1]), backend.styles
+    examples = partial(_examples, backend, scale)
     by_direction = [
         examples(d.sources, styles.index(d.source_style), styles.index(d.target_style))
         for d in directions

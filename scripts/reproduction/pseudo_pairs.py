@@ -1,8 +1,8 @@
 """The quality of each epoch's pseudo-parallel data (Li et al., Figure 3)."""
 
 from collections import defaultdict
-from itertools import count, takewhile
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -11,10 +11,12 @@ from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.evaluation.metrics import Judges, Score, with_intervals
 from fairseq_styletx.runs.layout import BIN
-from fairseq_styletx.runs.pool import Candidate, Pool
+from fairseq_styletx.runs.pool import Entry, Pool
+from fairseq_styletx.tasks.refinement import TOKEN
 from fairseq_styletx.text.lines import DEFAULT_ENCODING
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
+from reproduction.recurrence import rounds_of
 from reproduction.training import Run
 
 JUDGED_PAIRS = 1000
@@ -37,11 +39,12 @@ def _by_epoch(run: Run, judges: Judges) -> list[dict[str, Score]]:
     corpus, pool = Corpus(run.folder / BIN), Pool(run.folder / "back_translation")
     split, sentence = corpus.split("train"), corpus.vocabulary.sentence
 
-    def score(winners: list[Candidate]) -> dict[str, Score]:
+    def score(winners: list[Entry]) -> dict[str, Score]:
         pairs = defaultdict(list)
         for winner in sorted(winners)[:: max(1, len(winners) // JUDGED_PAIRS)]:
             names = corpus.styles[split.style(winner.sentence)], corpus.styles[winner.style]
-            pairs[names].append((token_ids(split[winner.sentence]), winner.tokens))
+            rewrite = np.frombuffer(winner.rewrite, TOKEN).tolist()
+            pairs[names].append((token_ids(split[winner.sentence]), rewrite))
         measurements = []
         for names, found in pairs.items():
             sources, outputs = ([sentence(pair[side]).text for pair in found] for side in (0, 1))
@@ -49,7 +52,7 @@ def _by_epoch(run: Run, judges: Judges) -> list[dict[str, Score]]:
             measurements.append(judges.measure(direction, outputs))
         return with_intervals(measurements)
 
-    return list(map(score, takewhile(bool, map(pool.load_round, count(1)))))
+    return list(map(score, rounds_of(pool)))
 
 
 def analyse(runs: dict[str, Run], judges: Judges) -> Analysis:

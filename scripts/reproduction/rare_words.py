@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from fairseq_styletx.api import load_task
+from fairseq_styletx.backends.small.loading import load_small
+from fairseq_styletx.backends.small.networks import Networks
 from fairseq_styletx.data.corpus import Split
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
@@ -15,7 +16,6 @@ from fairseq_styletx.evaluation.metrics import Judges, Score
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.lexicon import style_lexicon
 from fairseq_styletx.tasks.style_noise import StyleNoiseConfig
-from fairseq_styletx.tasks.transfer import StyleTransferTask
 from fairseq_styletx.text.styles import other_style
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
@@ -57,9 +57,9 @@ def find_rare_words(split: Split, style_count: int) -> list[RareWord]:
     return rare
 
 
-def flip_rate(task: StyleTransferTask, rare: list[RareWord], judges: Judges) -> Score:
+def flip_rate(networks: Networks, rare: list[RareWord], judges: Judges) -> Score:
     """How often the word is gone and the judge finds the new style. Every word weighs the same."""
-    vocabulary, generator = task.corpus.vocabulary, Generator(task.model)
+    vocabulary, generator = networks.corpus.vocabulary, Generator(networks.rewriter)
     rates = []
     for word, style, sentences in rare:
         beams = generator.rewrite(list(map(token_ids, sentences)), [style] * len(sentences))
@@ -67,36 +67,40 @@ def flip_rate(task: StyleTransferTask, rare: list[RareWord], judges: Judges) -> 
         verdicts = judges.style.predict([output.text for output in outputs])
         rates.append(
             fmean(
-                100 * (verdict == task.corpus.styles[style] and word not in output.word_ids)
+                100 * (verdict == networks.corpus.styles[style] and word not in output.word_ids)
                 for verdict, output in zip(verdicts, outputs, strict=True)
             )
         )
     return mean_score(rates)
 
 
-def top_predictions(task: StyleTransferTask, rare: RareWord) -> dict[str, float]:
+def top_predictions(networks: Networks, rare: RareWord) -> dict[str, float]:
     """What the model would write for the word, having copied its shortest sentence up to there."""
-    model, words = task.model, min(rare.sentences, key=len)
+    model, words = networks.rewriter, min(rare.sentences, key=len)
     source = pad_sentences([token_ids(words)], model.device)
     place = len(token_ids(words[: words.index(rare.word)]))
     with model.evaluating():
         log_probs = model(source, shift_right(source), source.new_tensor([rare.style])).log_probs
     probabilities, tokens = log_probs[0, place].exp().topk(SHOWN_PREDICTIONS)
-    names = map(task.corpus.vocabulary.__getitem__, tokens.tolist())
+    names = map(networks.corpus.vocabulary.__getitem__, tokens.tolist())
     return dict(zip(names, probabilities.tolist(), strict=True))
 
 
 def analyse(runs: dict[str, Run], judges: Judges) -> Analysis:
-    tasks = {label: load_task(runs[f"sedae/{name}"].folder) for name, label in VARIANTS.items()}
-    corpus = tasks[VARIANTS["full"]].corpus
+    models = {
+        label: load_small(runs[f"sedae/{name}"].folder).networks for name, label in VARIANTS.items()
+    }
+    corpus = models[VARIANTS["full"]].corpus
     rare = find_rare_words(corpus.split("train"), len(corpus.styles))
     if len(rare) < SHOWN_WORDS:
         return Analysis("sedae_figure_4", {"rare_words": len(rare)})
-    rates = {label: flip_rate(task, rare, judges) for label, task in tasks.items()}
+    rates = {label: flip_rate(networks, rare, judges) for label, networks in models.items()}
     figure, examples = Figure(figsize=(10, 6), layout="constrained"), []
     for panel, shown in zip(figure.subfigures(SHOWN_WORDS, squeeze=False).flat, rare, strict=False):
         word = corpus.vocabulary.spell(shown.word)
-        predictions = {label: top_predictions(task, shown) for label, task in tasks.items()}
+        predictions = {
+            label: top_predictions(networks, shown) for label, networks in models.items()
+        }
         examples.append({"word": word, **predictions})
         panel.suptitle(f'"{word}", into {corpus.styles[shown.style]}', parse_math=False)
         for axes, (label, top) in zip(panel.subplots(1, 2), predictions.items(), strict=True):

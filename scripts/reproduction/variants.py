@@ -11,11 +11,13 @@ from fairseq_styletx.recipes.stage import Schedule, Stage
 from fairseq_styletx.recipes.wst import wst_recipe
 from fairseq_styletx.runs.layout import LANGUAGE_MODEL
 
-# A constant rate, and no shortcut in the softmax or in search.
-AS_PUBLISHED = "--lr-scheduler fixed --sampled-words 0 --shortlist-size 0"
+# These undo what the recipes add to every stage, and to every rewriter's.
+PLAIN_TRAINING = "--lr-scheduler fixed --clip-norm 0"
+AS_PUBLISHED = f"{PLAIN_TRAINING} --sampled-words 0 --shortlist-size 0 --unknown-rate 0"
 FULL_SIZE_WORDS_PER_SECOND = 300
 # Refinement chooses among a sentence's past rewrites, so every epoch has the same sentences.
 SEDAE_EPOCHS, SEDAE_ROUND = 7, 16_000
+RECURRING_ROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,10 @@ def _wst_stages(job: Job, full: bool) -> list[Stage]:
     stage_1 = "--task wst_reconstruction --arch wst --criterion relevance_reconstruction --lr 5e-4"
     stage_2 = f"""
         --task wst_transfer --arch wst --style-component --criterion wst --lr 1e-5 --clip-norm 0.01
+        --consistency-spares-component
         --language-model {LANGUAGE_MODEL} --finetune-from-model reconstruction/checkpoint_last.pt
     """
-    large = "--embed-dim 512 --hidden-dim 512 --lr 1e-3"
+    large = f"{PLAIN_TRAINING} --sampled-words 0 --embed-dim 512 --hidden-dim 512 --lr 1e-3"
     return [
         *with_flags(up_to(stages, "language_model"), language_model=large),
         _full_stage(job, "reconstruction", stage_1, 5, 64),
@@ -156,6 +159,20 @@ def wst_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
     return [Variant("wst", *row) for row in rows]
 
 
+def recurring(stages: list[Stage]) -> list[Stage]:
+    """Spend the last stage's rewrites on fewer sentences, each of which returns in every round.
+
+    The last checkpoint is kept, since the best may be from before the pool had any choice.
+    """
+    *earlier, last = stages
+    rounds, size = (int(last.values_of(flag)[-1]) for flag in ("--max-epoch", "--round-size"))
+    flags = f"""
+        --same-sentences --max-epoch {RECURRING_ROUNDS}
+        --round-size {math.ceil(rounds * size / RECURRING_ROUNDS)}
+    """
+    return with_flags([*earlier, replace(last, keeps_last=True)], **{last.name: flags})
+
+
 def edit_variants(job: Job, minutes: float | None) -> list[Variant]:
     stages = shortened(edit_recipe(job), job, minutes)
 
@@ -168,13 +185,17 @@ def edit_variants(job: Job, minutes: float | None) -> list[Variant]:
         return [*helpers, replace(denoising, transfer_options=last.transfer_options)]
 
     unguided = throughout("--random-spans")
-    unrefined = with_flags(stages, back_translation="--no-refinement")
+    # Greedy rewrites have no score by which the pool could choose among them.
+    unranked = with_flags(stages, back_translation="--no-rerank --no-refinement")
+    unrefined = with_flags(recurring(stages), back_translation="--no-refinement")
     trained = [
         ("random_spans", "Without relevance in the noise", unguided),
         ("no_copy", "Without copying", throughout("--no-copy")),
-        ("no_refinement", "Without refinement", unrefined),
+        ("unranked_pairs", "Without reranking in back-translation", unranked),
         ("no_back_translation", "Without back-translation", denoised(stages)),
         ("random_spans_only", "Without relevance or back-translation", denoised(unguided)),
+        ("recurring", "Sentences recur, with the pool", recurring(stages)),
+        ("no_refinement", "Sentences recur, without the pool", unrefined),
     ]
     # Reranking makes up for much, so each model is also scored without it.
     return [
