@@ -21,6 +21,8 @@ VALID_ROWS = 300
 GROWTH = 1.5
 # The pairs shown again beside the winners of refinement, lest they be forgotten.
 REPLAYED = 8000
+# Of a batch, which then needs about 25 GB.
+MOST_TOKENS = 14_000
 
 
 def write_data(folder: Path, most_pairs: int | None, with_readings: bool) -> int:
@@ -45,7 +47,8 @@ def train(
         --task style_pairs --arch pretrained --criterion rewriting --styles {",".join(STYLES)}
         --meaning-styles negative,positive --opposites negative:positive,formal:informal
         --optimizer two_rate_adam --lr-scheduler budget_decay --clip-norm 1 --max-update {updates}
-        --batch-size {args.batch_size} --required-batch-size-multiple 1 --no-epoch-checkpoints
+        --batch-size {args.batch_size} --max-tokens {MOST_TOKENS}
+        --required-batch-size-multiple 1 --no-epoch-checkpoints
         --num-workers 0 --distributed-world-size 1 --log-format json --log-interval 100
     """
     revision = REVISION if args.backbone == BACKBONE else ""
@@ -64,7 +67,7 @@ def main() -> None:
     add("--pairs", type=int, help="learn from this many pairs and nothing else, for a curve")
     add("--epochs", type=int, default=2)
     add("--batch-size", type=int, default=128)
-    add("--lr", type=float, default=1e-3)
+    add("--lr", type=float, default=7e-4)
     args = parser.parse_args()
 
     count = write_data(args.out / "data", args.pairs, with_readings=args.pairs is None)

@@ -104,7 +104,11 @@ class PretrainedRewriter(BaseFairseqModel):
         return self.network.device
 
     def forward(self, tokens: Tensor, lengths: Tensor, is_target: Tensor) -> Read:
-        logits = self.network(input_ids=tokens, use_cache=False).logits
+        # peft keeps the adapter in full precision, and would compute it so too.
+        with torch.autocast(
+            tokens.device.type, torch.bfloat16, self.network.dtype == torch.bfloat16
+        ):
+            logits = self.network(input_ids=tokens, use_cache=False).logits
         predicting = logits[is_target.roll(-1, 1)].float().log_softmax(-1)
         log_probs = torch.zeros_like(tokens, dtype=torch.float)
         log_probs[is_target] = predicting.gather(1, tokens[is_target].unsqueeze(1)).squeeze(1)
