@@ -90,6 +90,10 @@ class StyleModel(BaseFairseqModel):
 Model = TypeVar("Model", bound=StyleModel)
 
 
+def _damaged(path: Path) -> DamagedModelError:
+    return DamagedModelError(f"{path} is damaged or not a checkpoint; restore or retrain it")
+
+
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """Read weights and settings only: torch's `weights_only` refuses a file that would run code."""
     if not path.is_file():
@@ -97,15 +101,14 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         return checkpoint_utils.load_checkpoint_to_cpu(str(path))
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError):
-        raise DamagedModelError(
-            f"{path} is damaged or not a checkpoint; restore or retrain it"
-        ) from None
+        raise _damaged(path) from None
 
 
 def load_frozen(path: Path, kind: type[Model], corpus: Corpus) -> Model:
     """Load a trained model of the given kind for a corpus, with its weights fixed."""
     state = read_checkpoint(path)
-    cfg = state["cfg"].model
+    if not (cfg := getattr(state.get("cfg"), "model", None)):
+        raise _damaged(path)
     if not issubclass(models.ARCH_MODEL_REGISTRY.get(cfg._name, object), kind):
         raise InputError(f"{path} holds a {cfg._name} model, not a {kind.__name__}; check the path")
     # Initial weights are thrown away, and must not shift the random numbers that training draws.
@@ -115,4 +118,6 @@ def load_frozen(path: Path, kind: type[Model], corpus: Corpus) -> Model:
         model.load_state_dict(state["model"])
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
+    except (KeyError, RuntimeError):  # A weight is missing, or has another shape.
+        raise _damaged(path) from None
     return model.requires_grad_(False).eval()
