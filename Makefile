@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A file's tests share their runs, so each file stays with one worker.
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test test-slow test-all lint
 
 setup: $(INSTALLED)
 
@@ -19,7 +21,13 @@ demo: setup
 	$(BIN)/styletx demo
 
 test: setup
-	$(BIN)/python -m pytest
+	$(PYTEST) -m "not slow"
+
+test-slow: setup
+	$(PYTEST) -m slow
+
+test-all: setup
+	$(PYTEST)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -3,13 +3,16 @@ import os
 # Set before torch is imported: these models are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import shutil
+
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 from fairseq_styletx.corpus.demo import write_demo_corpus
 from fairseq_styletx.text.lines import read_lines, write_lines
-from tests.helpers import binarize, tiny_corpus, train
+from tests.helpers import binarize, run, tiny_corpus, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -48,22 +51,64 @@ def three_style_data(tmp_path_factory, demo_data):
 
 
 @pytest.fixture(scope="session")
-def bin_folder(tmp_path_factory, demo_data):
-    return binarize(demo_data, tmp_path_factory.mktemp("bin"), ["negative", "positive"])
+def tiny_data(tmp_path_factory, demo_data):
+    """Enough of the demo corpus for every stage to run, though not to learn much."""
+    folder = tmp_path_factory.mktemp("tiny_data")
+    for name in ("train.negative", "train.positive"):
+        write_lines(folder / name, read_lines(demo_data / name)[:60])
+    return folder
 
 
 @pytest.fixture(scope="session")
-def language_model(tmp_path_factory, bin_folder):
-    folder = tmp_path_factory.mktemp("language_model")
-    flags = "--task style_language_modeling --arch style_lm --criterion style_language_modeling"
-    train(bin_folder, folder, f"{flags} --embed-dim 32 --hidden-dim 48 --lr 1e-2 --max-epoch 3")
+def shared(tmp_path_factory):
+    """`shared(name, fill)` gives a folder that one worker has filled for all of them."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def shared(name, fill):
+        folder, filled = root / f"shared_{name}", root / f"{name}.filled"
+        with FileLock(root / f"{name}.lock"):
+            if not filled.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                filled.touch()
+        return folder
+
+    return shared
+
+
+@pytest.fixture(scope="session")
+def tiny_run(shared, tiny_data):
+    """A run of the default recipe, moved after training. Copy it before changing it."""
+
+    def fill(folder):
+        assert "left in all" in run(f"styletx train {tiny_data} --out {folder}/first").stderr
+        (folder / "first").rename(folder / "moved here")
+
+    return shared("tiny_run", fill) / "moved here"
+
+
+@pytest.fixture(scope="session")
+def bin_folder(shared, demo_data):
+    return shared("bin", lambda folder: binarize(demo_data, folder, ["negative", "positive"]))
+
+
+@pytest.fixture(scope="session")
+def language_model(shared, bin_folder):
+    flags = """
+        --task style_language_modeling --arch style_lm --criterion style_language_modeling
+        --embed-dim 32 --hidden-dim 48 --lr 1e-2 --max-epoch 3
+    """
+    folder = shared("language_model", lambda folder: train(bin_folder, folder, flags))
     return folder / "checkpoint_best.pt"
 
 
 @pytest.fixture(scope="session")
-def classifier(tmp_path_factory, bin_folder):
-    folder = tmp_path_factory.mktemp("classifier")
-    flags = "--task style_classification --arch text_cnn --criterion style_classification"
-    log = train(bin_folder, folder, f"{flags} --lr 3e-3 --max-epoch 3").stdout
-    (folder / "log").write_text(log)
-    return folder / "checkpoint_best.pt"
+def classifier(shared, bin_folder):
+    def fill(folder):
+        flags = "--task style_classification --arch text_cnn --criterion style_classification"
+        log = train(bin_folder, folder, f"{flags} --lr 3e-3 --max-epoch 3").stdout
+        (folder / "log").write_text(log)
+
+    return shared("classifier", fill) / "checkpoint_best.pt"

@@ -1,40 +1,50 @@
-"""Running a command's own entry point in a fork of a process that has imported torch already."""
+"""A folder of the real commands that start at once, as forks of a process that has fairseq."""
 
-import logging
-import multiprocessing
+import atexit
+import functools
 import os
+import shlex
+import socket
 import subprocess
 import sys
 import tempfile
-from importlib.metadata import entry_points
+from contextlib import ExitStack
 from pathlib import Path
 
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "sklearn.linear_model", "ot", __name__])
+TESTS = Path(__file__).parent
+COMMANDS = [
+    "python",
+    "styletx",
+    *(f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive")),
+]
 
 
-def _command(arguments, folder, cwd):
-    for descriptor, name in enumerate(["in", "out", "err"]):
-        os.dup2(os.open(folder / name, os.O_RDWR | os.O_CREAT), descriptor)
-    sys.stdin = os.fdopen(0, encoding="utf-8")
-    logging.root.handlers.clear()
-    logging.root.setLevel(logging.WARNING)
-    os.chdir(cwd)
-    sys.argv = arguments
-    [script] = entry_points(group="console_scripts", name=arguments[0])
-    try:
-        sys.exit(script.load()())
-    except Exception:
-        sys.excepthook(*sys.exc_info())
-        sys.exit(1)
+@functools.cache
+def forked_commands():
+    cleanup = ExitStack()
+    atexit.register(cleanup.close)
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    client = [sys.executable, "-I", "-S", str(TESTS / "fork_client.py"), str(folder / "socket")]
+    for name in COMMANDS:
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(client)} {name} "$@"\n')
+        (folder / name).chmod(0o700)
+    with socket.create_server(str(folder / "socket"), family=socket.AF_UNIX) as listener:
+        number = listener.fileno()
+        server = [sys.executable, TESTS / "fork_server.py", str(number), folder / "python"]
+        cleanup.enter_context(subprocess.Popen(server, stdin=subprocess.PIPE, pass_fds=[number]))
+    return folder
 
 
-def run_forked(arguments, stdin, cwd):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "in").write_bytes(stdin.encode() if isinstance(stdin, str) else stdin)
-        process = FORKS.Process(target=_command, args=(arguments, folder, cwd or Path.cwd()))
-        process.start()
-        process.join()
-        outputs = ((folder / stream).read_bytes().decode() for stream in ("out", "err"))
-        return subprocess.CompletedProcess(arguments, process.exitcode, *outputs)
+def run_forked(arguments, stdin="", cwd=None):
+    """Any of the commands that this one starts, as a shell script or a recipe does, forks too."""
+    path = os.pathsep.join([str(forked_commands()), os.environ["PATH"]])
+    result = subprocess.run(
+        arguments,
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        capture_output=True,
+        cwd=cwd,
+        env={**os.environ, "PATH": path},
+    )
+    # Not by `text=True`, which would hide the line endings.
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    return result

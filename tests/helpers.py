@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 from fairseq_styletx.corpus.demo import OPINIONS
 from fairseq_styletx.data.corpus import Corpus
@@ -10,6 +11,8 @@ from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.forking import run_forked
 
+# A small run on the tutorial's kind of raw text, as the first release saved it.
+FIRST_FORMAT_RUN = Path(__file__).with_name("run_format_1")
 STYLE_WORDS = {style: set(" ".join(slots.values()).split()) for style, slots in OPINIONS.items()}
 
 
@@ -18,6 +21,10 @@ def run(command, stdin="", check=True, cwd=None):
     if check:
         assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
     return result
+
+
+def shell(script, cwd=None):
+    return run(shlex.join(["sh", "-ec", script]), cwd=cwd)
 
 
 def refusal(command, stdin=""):

@@ -1,11 +1,10 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 
+import pytest
 from fairseq.checkpoint_utils import load_checkpoint_to_cpu
 
 from fairseq_styletx.text.lines import read_lines, write_lines
+from tests.helpers import shell
 from tests.papers import PAPERS_SETTINGS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -19,6 +18,7 @@ FOLDERS = {
 }
 
 
+@pytest.mark.slow
 def test_every_example_runs_with_the_papers_settings(demo_data, tmp_path):
     for name in ("train.negative", "train.positive", "valid.negative", "valid.positive"):
         write_lines(
@@ -31,8 +31,7 @@ def test_every_example_runs_with_the_papers_settings(demo_data, tmp_path):
         {EXAMPLES}/rewrite.sh run sedae positive < data/valid.negative > sedae
         {EXAMPLES}/rewrite.sh run wst positive < data/valid.negative > wst
     """
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
+    shell(script, cwd=tmp_path)
     assert [len(read_lines(tmp_path / name)) for name in ("sedae", "wst")] == [4, 4]
     for stage, expected in PAPERS_SETTINGS.items():
         cfg = load_checkpoint_to_cpu(f"{tmp_path}/run/{FOLDERS[stage]}/checkpoint_last.pt")["cfg"]

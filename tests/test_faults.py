@@ -19,25 +19,16 @@ from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.runs.pool import Pool
-from fairseq_styletx.text.lines import read_lines, write_lines
-from tests.helpers import logged, refusal, run, train_command
+from tests.helpers import FIRST_FORMAT_RUN, logged, refusal, run, train_command
 
 STYLETX = str(Path(sys.executable).with_name("styletx"))
 STAGES = ["classifier", "language_model", "denoising", "back_translation"]
 
 
-@pytest.fixture(scope="module")
-def data(tmp_path_factory, demo_data):
-    folder = tmp_path_factory.mktemp("small")
-    for name in ("train.negative", "train.positive"):
-        write_lines(folder / name, read_lines(demo_data / name)[:60])
-    return folder
-
-
 @contextmanager
 def training(data, folder, *flags):
     command = [STYLETX, "train", data, "--out", folder, *flags]
-    # Tests started in a shell's background ignore Ctrl-C, and would pass that on.
+    # A process that ignores Ctrl-C would pass that on.
     heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
         command, start_new_session=True, stderr=subprocess.PIPE, preexec_fn=heed
@@ -68,9 +59,18 @@ def kill_at(data, folder, stage, text, *flags):
     assert process.returncode == -signal.SIGKILL
 
 
-def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(data, tmp_path):
-    calm, folder = tmp_path / "calm", tmp_path / "faulty"
-    run(f"styletx train {data} --out {calm}")
+@pytest.fixture
+def ignoring_ctrl_c():
+    """As a shell's background job does, so that the test is the same wherever it is started."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("ignoring_ctrl_c")
+def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(tiny_data, tiny_run, tmp_path):
+    data, folder = tiny_data, tmp_path / "faulty"
 
     kill_at(data, folder, "dictionary", "Namespace")
     kill_at(data, folder, "binarize_negative", "Dictionary:")
@@ -111,11 +111,13 @@ def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(data, tmp_pat
 
     for stage in STAGES:
         for name in ("checkpoint_best.pt", "checkpoint_last.pt"):
-            weights = [read_checkpoint(f / stage / name)["model"] for f in (calm, folder)]
+            weights = [read_checkpoint(f / stage / name)["model"] for f in (tiny_run, folder)]
             torch.testing.assert_close(*weights, rtol=0, atol=0)
 
 
-def test_two_processes_share_every_sentence_agree_and_resume(data, tmp_path):
+@pytest.mark.slow
+def test_two_processes_share_every_sentence_agree_and_resume(tiny_data, tmp_path):
+    data = tiny_data
     kill_at(data, tmp_path, "denoising", "begin training epoch 3", "--workers", "2")
     assert "started with --workers 2" in refusal(f"styletx train {data} --out {tmp_path}")
     run(f"styletx train {data} --out {tmp_path} --workers 2")
@@ -142,11 +144,8 @@ def test_a_loss_that_is_not_finite_stops_training_by_name(bin_folder, tmp_path):
     assert refusal(command) == "error: the style loss is not finite; lower --lr"
 
 
-FIXTURE = Path(__file__).with_name("run_format_1")
-
-
 def test_a_run_of_the_first_format_opens_whole(tmp_path):
-    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run")
     model = StyleTransfer.load(folder)
     result = model.transfer("The soup was bland on Monday.", "positive")
     assert re.fullmatch(r"The soup was \w+ on Monday\.", result)
@@ -158,7 +157,7 @@ def test_a_run_of_the_first_format_opens_whole(tmp_path):
 
 
 def test_a_checkpoint_of_a_newer_format_is_refused(tmp_path):
-    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run")
     path = folder / Manifest.load(folder).checkpoint
     state = torch.load(path)
     state["model"]["format_version"] += 1

@@ -19,6 +19,7 @@ from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
 from fairseq_styletx.rewriting.backend import Wishes
+from fairseq_styletx.runs.card import Card
 from fairseq_styletx.scoring.candidates import WordAttempt
 from fairseq_styletx.scoring.opposition import Opposition
 from fairseq_styletx.scoring.terms import (
@@ -110,7 +111,7 @@ def rewrite(corpus, backend_over):
             [Hypothesis(s.ids, [p]) for s, p in zip(outputs, beam.values(), strict=True)]
         )
         model = backend_over(search, rerank_leftover=1, rerank_edits=1, rerank_content=1)
-        return StyleTransfer(model).transfer(text, "positive", nbest=9, **wishes)
+        return StyleTransfer(model, Card()).transfer(text, "positive", nbest=9, **wishes)
 
     return rewrite
 

@@ -3,7 +3,6 @@
 import json
 import math
 import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -29,6 +28,7 @@ from reproduction.judging import mean_score
 from reproduction.recurrence import count_recurrence
 from reproduction.training import Run
 from reproduction.variants import all_variants
+from tests.forking import forked_commands
 from tests.helpers import run
 from tests.papers import PAPERS_SETTINGS
 from tests.tiny_models import tiny_editor
@@ -45,7 +45,7 @@ def variants(job, full=False, minutes=None):
 
 
 def reproduce(*arguments):
-    command = [sys.executable, SCRIPT, *arguments]
+    command = [forked_commands() / "python", SCRIPT, *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
@@ -191,6 +191,7 @@ def test_a_corpus_without_test_sentences_is_refused_before_any_training(three_st
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_work_and_a_third_trains_nothing(demo_data, tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
     for path in demo_data.iterdir():

@@ -8,6 +8,8 @@ from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.text.lines import read_lines
 from tests.helpers import STYLE_WORDS, logged, printed, run, share_transferred, stock_command, train
 
+pytestmark = pytest.mark.slow
+
 MODEL = "--arch wst_small --embed-dim 48 --hidden-dim 64 --lexical-shortcut --attentive-style"
 OURS = "--straight-through --keep-length --detach-content-gate --anchor-weight 1"
 

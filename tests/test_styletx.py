@@ -16,17 +16,24 @@ from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.weights import as_flags
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.text.lines import read_lines, write_lines
-from tests.helpers import printed, refusal, run, share_transferred
+from tests.helpers import printed, refusal, run, share_transferred, shell
 
 STYLETX = str(Path(sys.executable).with_name("styletx"))
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, demo_data):
-    """A run of the default recipe on tokenised text, moved after training."""
+def converged(tmp_path_factory, demo_data):
+    """A run of the default recipe on the whole demo corpus."""
     folder = tmp_path_factory.mktemp("styletx")
-    assert "left in all" in run(f"styletx train {demo_data} --out {folder}/first").stderr
-    return (folder / "first").rename(folder / "moved here")
+    run(f"styletx train {demo_data} --out {folder}")
+    return folder
+
+
+@pytest.fixture(
+    scope="module", params=["tiny_run", pytest.param("converged", marks=pytest.mark.slow)]
+)
+def trained(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -48,13 +55,28 @@ def test_one_line_comes_out_for_each_line_in(trained, negatives):
     result = transfer(trained, "--to positive", "\ufeff" + "\r\n".join(odd + negatives))
     outputs = result.stdout.split("\n")[:-1]
     assert outputs[:3] == odd[:3]
-    assert outputs[3].startswith("the  soup at Żółć was ")
-    assert share_transferred(odd[3:] + negatives, outputs[3:], "positive") >= 0.95
+    assert "Żółć" in outputs[3]
+    assert len(outputs) == len(odd + negatives)
     assert "200 words was left unchanged" in result.stderr
 
 
 def test_a_file_is_read_like_standard_input(trained, demo_data):
-    outputs = transfer(trained, f"{demo_data}/test.positive --to negative --no-rerank", "").stdout
+    path, flags = demo_data / "test.positive", "--to negative --no-rerank"
+    piped = transfer(trained, flags, path.read_text()).stdout
+    assert transfer(trained, f"{path} {flags}", "").stdout == piped != path.read_text()
+
+
+@pytest.mark.slow
+def test_the_default_recipe_flips_the_style_and_keeps_the_rest(converged, negatives):
+    sources = ["the  soup at Żółć was bland .", *negatives]
+    outputs = transfer(converged, "--to positive", "\n".join(sources)).stdout.splitlines()
+    assert outputs[0].startswith("the  soup at Żółć was ")
+    assert share_transferred(sources, outputs, "positive") >= 0.95
+
+
+@pytest.mark.slow
+def test_it_does_so_without_reranking_too(converged, demo_data):
+    outputs = transfer(converged, f"{demo_data}/test.positive --to negative --no-rerank", "").stdout
     sources = read_lines(demo_data / "test.positive")
     assert share_transferred(sources, outputs.splitlines(), "negative") >= 0.9
 
@@ -82,9 +104,13 @@ def test_a_sentence_that_could_not_be_moved_is_flagged(trained):
     )
 
 
-def test_strength_zero_and_the_own_style_return_the_input(model, negatives):
+def test_strength_zero_returns_the_input(model, negatives):
     assert [r.text for r in model.transfer(negatives, "positive", strength=0)] == negatives
-    results = model.transfer(negatives, "negative")
+
+
+@pytest.mark.slow
+def test_the_own_style_returns_the_input(converged, negatives):
+    results = StyleTransfer.load(converged).transfer(negatives, "negative")
     assert [(r.text, r.status) for r in results] == [
         (text, "already_in_style") for text in negatives
     ]
@@ -108,9 +134,9 @@ def test_the_stock_commands_rerank_alike(trained, model, negatives):
     assert outputs == [result.text for result in expected]
 
 
-def test_a_closed_pipe_is_quiet(trained, demo_data):
+def test_a_closed_pipe_is_quiet(tiny_run, demo_data):
     command = (
-        f"{STYLETX} transfer {demo_data}/test.negative --model '{trained}' --to positive | true"
+        f"{STYLETX} transfer {demo_data}/test.negative --model '{tiny_run}' --to positive | true"
     )
     assert subprocess.run(command, shell=True, capture_output=True).stderr == b""
 
@@ -124,8 +150,8 @@ def test_a_closed_pipe_is_quiet(trained, demo_data):
         ("--to positive --strength 2", "'2' is not a number from 0 to 1"),
     ],
 )
-def test_mistakes_in_rewriting_get_one_line(trained, flags, message):
-    assert message in refusal(f"styletx transfer --model '{trained}' {flags}")
+def test_mistakes_in_rewriting_get_one_line(tiny_run, flags, message):
+    assert message in refusal(f"styletx transfer --model '{tiny_run}' {flags}")
 
 
 @pytest.mark.parametrize(
@@ -137,13 +163,13 @@ def test_mistakes_in_rewriting_get_one_line(trained, flags, message):
         ("run.json", '{"format_version": 99}', "made by a newer fairseq-styletx"),
     ],
 )
-def test_a_damaged_run_gets_one_line(trained, tmp_path, name, content, message):
-    (shutil.copytree(trained, tmp_path / "run") / name).write_text(content)
+def test_a_damaged_run_gets_one_line(tiny_run, tmp_path, name, content, message):
+    (shutil.copytree(tiny_run, tmp_path / "run") / name).write_text(content)
     assert message in refusal(f"styletx transfer --model {tmp_path}/run --to positive")
 
 
-def test_an_unfinished_run_is_not_used(trained, tmp_path):
-    manifest = Manifest.load(trained)
+def test_an_unfinished_run_is_not_used(tiny_run, tmp_path):
+    manifest = Manifest.load(tiny_run)
     manifest.finished.pop()
     manifest.save(tmp_path)
     assert "has not finished its back_translation stage" in refusal(
@@ -151,12 +177,14 @@ def test_an_unfinished_run_is_not_used(trained, tmp_path):
     )
 
 
-def test_a_checkpoint_that_would_run_code_is_refused(trained, tmp_path):
+def test_a_checkpoint_that_would_run_code_is_refused(tiny_run, tmp_path):
     class Trap:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "sprung"),)
 
-    torch.save(Trap(), shutil.copytree(trained, tmp_path / "run") / "classifier/checkpoint_best.pt")
+    torch.save(
+        Trap(), shutil.copytree(tiny_run, tmp_path / "run") / "classifier/checkpoint_best.pt"
+    )
     assert "damaged or not" in refusal(f"styletx transfer --model {tmp_path}/run --to positive")
     assert not (tmp_path / "sprung").exists()
 
@@ -168,12 +196,12 @@ def test_help_needs_no_torch():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-def test_a_resume_with_other_settings_or_data_is_refused(trained, demo_data, three_style_data):
+def test_a_resume_with_other_settings_or_data_is_refused(tiny_run, tiny_data, three_style_data):
     assert "started with --seed 1" in refusal(
-        f"styletx train {demo_data} --out '{trained}' --seed 2"
+        f"styletx train {tiny_data} --out '{tiny_run}' --seed 2"
     )
     assert "started with other data" in refusal(
-        f"styletx train {three_style_data} --out '{trained}'"
+        f"styletx train {three_style_data} --out '{tiny_run}'"
     )
 
 
@@ -184,12 +212,14 @@ def test_training_never_writes_among_other_files(demo_data, tmp_path):
 
 
 def test_the_dry_run_is_a_script_that_trains(three_style_data, tmp_path):
-    script = run(
-        f"styletx train {three_style_data} --out {tmp_path}/run --recipe sedae --dry-run"
-    ).stdout
+    for path in three_style_data.iterdir():
+        typed = [line.replace(" .", ".").capitalize() for line in read_lines(path)[:40]]
+        write_lines(tmp_path / "data" / path.name, typed)
+    train = f"styletx train {tmp_path}/data --out {tmp_path}/run --recipe sedae"
+    script = run(f"{train} --dry-run").stdout
     assert not (tmp_path / "run").exists()
-    environment = {**os.environ, "PATH": f"{Path(STYLETX).parent}:{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", script], env=environment, check=True, capture_output=True)
+    shell(script)
+    assert (tmp_path / "run/corpus/sentencepiece.model").exists()
     assert (tmp_path / "run/back_translation/checkpoint_best.pt").exists()
 
 
@@ -199,3 +229,15 @@ def test_wst_trains_three_styles_under_a_time_limit(three_style_data, tmp_path):
     model = StyleTransfer.load(tmp_path)
     assert model.styles == ["negative", "positive", "so-so"]
     assert model.transfer(["the soup was bland on monday ."], "so-so")[0].status == "rewritten"
+
+
+def test_the_demo_trains_on_the_corpus_in_its_folder_and_shows_both_directions(
+    demo_data, tiny_data, tmp_path
+):
+    data = shutil.copytree(tiny_data, tmp_path / "data")
+    held_out = [read_lines(shutil.copy2(p, data / p.name))[0] for p in demo_data.glob("test.*")]
+    output = run(f"styletx demo --out {tmp_path}").stdout
+    assert "negative -> positive" in output
+    assert "positive -> negative" in output
+    assert all(f"{sentence}\n  -> " in output for sentence in held_out)
+    assert Manifest.load(tmp_path / "run").unfinished == []

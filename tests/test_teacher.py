@@ -16,7 +16,6 @@ from fairseq_styletx.rewriting.backend import Wishes
 from fairseq_styletx.rewriting.protocols import Request
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.runs.pool import Pool
-from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import refusal, run, tiny_corpus
 
 transformers = pytest.importorskip("transformers")
@@ -67,12 +66,11 @@ def test_places_near_an_edit_or_a_leftover_are_doubtful():
     assert doubtful_places(source, output, [False] * 8 + [True]) == [1, 2, 3, 7, 8]
 
 
-def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(network, demo_data, tmp_path):
-    data, folder = tmp_path / "data", tmp_path / "run"
-    for name in ("train.negative", "train.positive"):
-        write_lines(data / name, read_lines(demo_data / name)[:40])
-    train = f"styletx train {data} --out {folder}"
-    run(train)
+def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(
+    network, tiny_data, tiny_run, tmp_path
+):
+    folder = shutil.copytree(tiny_run, tmp_path / "run")
+    train = f"styletx train {tiny_data} --out {folder}"
     assert "has no teacher" in refusal(f"styletx transfer --model {folder} --to positive --teacher")
     copy = shutil.copytree(network, tmp_path / "pretrained model")
     assert "denoising" not in run(f"{train} --teacher '{copy}'").stderr

@@ -1,4 +1,4 @@
-"""The tutorial's own commands, and then all that raw text needs, on the run that they make."""
+"""The tutorial's own commands, and all that raw text needs, on their run and on a saved one."""
 
 import copy
 import csv
@@ -6,6 +6,8 @@ import json
 import os
 import pty
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -22,7 +24,7 @@ from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.run_report import write_report
 from fairseq_styletx.text.edits import Edit, apply_edits
 from fairseq_styletx.text.lines import write_lines
-from tests.helpers import STYLE_WORDS, printed, refusal, run, stock_command
+from tests.helpers import FIRST_FORMAT_RUN, STYLE_WORDS, printed, refusal, run, stock_command
 
 TUTORIAL = Path(__file__).parents[1] / "docs/tutorial.md"
 BIN = Path(sys.executable).parent
@@ -36,21 +38,19 @@ def tutorial(tmp_path_factory):
     for language, code in re.findall(
         r"```(sh|python)\n(.*?)```", TUTORIAL.read_text("utf-8"), re.S
     ):
-        result = subprocess.run(
-            [language, "-ec" if language == "sh" else "-c", code],
-            cwd=folder,
-            env={**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"},
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert result.returncode == 0, result.stderr
-        outputs.append(result)
+        command = [language, "-ec" if language == "sh" else "-c", code]
+        outputs.append(run(shlex.join(command), cwd=folder))
     return SimpleNamespace(folder=folder, run=folder / "run", outputs=outputs)
 
 
+@pytest.fixture(scope="module", params=["saved", pytest.param("tutorial", marks=pytest.mark.slow)])
+def raw_run(request):
+    return FIRST_FORMAT_RUN if request.param == "saved" else request.getfixturevalue("tutorial").run
+
+
 @pytest.fixture(scope="module")
-def model(tutorial):
-    return StyleTransfer.load(tutorial.run)
+def model(raw_run):
+    return StyleTransfer.load(raw_run)
 
 
 def parsed(page):
@@ -67,6 +67,7 @@ def parsed(page):
     return tags, "".join(texts)
 
 
+@pytest.mark.slow
 def test_the_tutorial_does_what_it_says(tutorial):
     _, trained, typed, _, explained, python = tutorial.outputs
     assert "Dropped repeated sentences" in trained.stderr
@@ -76,6 +77,7 @@ def test_the_tutorial_does_what_it_says(tutorial):
     assert re.match(rf"The soup was {GOOD} on Monday\. \[Edit\(start=13, end=18", python.stdout)
 
 
+@pytest.mark.slow
 def test_a_table_gets_a_column_and_keeps_the_others(tutorial):
     before, after = (
         list(csv.reader((tutorial.folder / name).read_text().splitlines()))
@@ -118,24 +120,24 @@ LINES = st.text(
 
 @settings(max_examples=4)
 @given(st.lists(LINES, min_size=30, max_size=40))
-def test_lines_out_equal_lines_in(tutorial, lines):
+def test_lines_out_equal_lines_in(raw_run, lines):
     text = "".join(f"{line}\n" for line in lines)
-    command = f"styletx transfer --model {tutorial.run} --to positive"
+    command = f"styletx transfer --model {raw_run} --to positive"
     assert run(f"{command} --strength 0", text).stdout == text
     assert run(f"{command} --from negative", text).stdout.count("\n") == len(lines)
 
 
-def test_json_gives_scores_and_edits(tutorial):
-    command = f"styletx transfer --model {tutorial.run} --to positive --json --encoding cp1252"
+def test_json_gives_scores_and_edits(raw_run):
+    command = f"styletx transfer --model {raw_run} --to positive --json --encoding cp1252"
     record = json.loads(run(command, b"Caf\xe9. The soup was stale on Monday.").stdout)
     assert Edit(**record["edits"][-1] | {"after": ""}) == Edit(19, 24, "stale", "")
     assert record["sentences"][1]["rewrites"][0]["probability"] > 0.9
     assert "line 1: not UTF-8" in refusal(command.replace("cp1252", "utf8"), b"Caf\xe9")
 
 
-def test_a_terminal_gets_a_prompt_and_each_line_is_answered_before_the_next(tutorial):
+def test_a_terminal_gets_a_prompt_and_each_line_is_answered_before_the_next(raw_run):
     keyboard, terminal = pty.openpty()
-    command = [BIN / "styletx", "transfer", "--model", tutorial.run, "--to", "positive"]
+    command = [BIN / "styletx", "transfer", "--model", raw_run, "--to", "positive"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, stdin=terminal, text=True, **pipes) as process:
         os.write(keyboard, b"The soup was stale on Monday.\n")
@@ -144,17 +146,19 @@ def test_a_terminal_gets_a_prompt_and_each_line_is_answered_before_the_next(tuto
         assert process.stderr.read().endswith("Ctrl-D ends.\n> > \n")
 
 
-def test_markup_stays_text_in_every_page(tutorial, model, tmp_path):
+def test_markup_stays_text_in_every_page(tiny_run, tmp_path):
+    folder, data = shutil.copytree(tiny_run, tmp_path / "run"), tmp_path / "data"
+    model = StyleTransfer.load(folder)
     text = f"The soup was stale {MARKUP}"
     for style in model.styles:
-        write_lines(tmp_path / f"{style}.txt", [f"{text} {style} {n}" for n in range(20)])
-    write_report(tutorial.run, TextCorpus.read(Source(tmp_path)), [MARKUP])
+        write_lines(data / f"{style}.txt", [f"{text} {style} {n}" for n in range(20)])
+    write_report(folder, TextCorpus.read(Source(data)), [MARKUP])
     explanation = model.explain(text)
     for page in [
         explanation.as_html(),
         explanation._repr_html_(),
         model.transfer([text], "positive", keep=MARKUP)._repr_html_(),
-        (tutorial.run / "report.html").read_text("utf-8"),
+        (folder / "report.html").read_text("utf-8"),
     ]:
         tags, shown = parsed(page)
         assert "<script>alert(1)" in shown
@@ -163,24 +167,22 @@ def test_markup_stays_text_in_every_page(tutorial, model, tmp_path):
     assert tags.count("svg") == 9
 
 
-def test_the_stock_commands_read_subwords(tutorial):
-    checkpoint = tutorial.run / "back_translation/checkpoint_best.pt"
-    command = stock_command(
-        "interactive", tutorial.run / "bin", checkpoint, "--target-style positive"
-    )
-    bpe = f"--bpe sentencepiece --sentencepiece-model {tutorial.run}/corpus/sentencepiece.model"
+def test_the_stock_commands_read_subwords(raw_run):
+    checkpoint = raw_run / "back_translation/checkpoint_best.pt"
+    command = stock_command("interactive", raw_run / "bin", checkpoint, "--target-style positive")
+    bpe = f"--bpe sentencepiece --sentencepiece-model {raw_run}/corpus/sentencepiece.model"
     [output] = printed(run(f"{command} {bpe}", "The soup at Żółć was bland.").stdout, "D")
     assert re.fullmatch(rf"the soup at żółć was {GOOD}\.", output)
     assert "add --bpe sentencepiece" in refusal(command, "The soup was bland.")
 
 
-def test_an_exported_model_is_small_and_rewrites_alike(tutorial, model, tmp_path):
-    run(f"styletx export {tutorial.run} --out {tmp_path}")
+def test_an_exported_model_is_small_and_rewrites_alike(raw_run, model, tmp_path):
+    run(f"styletx export {raw_run} --out {tmp_path}")
     texts = ["The soup was stale on Monday.", "I hated the rice we had on Friday."]
     assert StyleTransfer.load(tmp_path).transfer(texts, "positive") == model.transfer(
         texts, "positive"
     )
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert len(files) == 7
-    assert not any(str(tutorial.folder.parent).encode() in path.read_bytes() for path in files)
-    assert "holds other files" in refusal(f"styletx export {tutorial.run} --out {tmp_path}")
+    assert not any(str(raw_run.parents[1]).encode() in path.read_bytes() for path in files)
+    assert "holds other files" in refusal(f"styletx export {raw_run} --out {tmp_path}")
