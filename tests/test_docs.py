@@ -1,15 +1,12 @@
 """The manual's examples, links and figures."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import logged, printed
+from tests.helpers import logged, printed, shell
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -19,21 +16,28 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
 
 
+def test_the_architecture_pages_proposer_prints_what_the_page_shows(capsys):
+    exec(blocks("docs/architecture.md", "python")[0], {})
+    assert [capsys.readouterr().out] == blocks("docs/architecture.md", "text")
+
+
+def test_the_architecture_page_lists_the_layers_that_are_checked():
+    rows = re.findall(r"(?m)^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    [layers] = re.findall(r"(?s)layers = \[(.*?)\]", (ROOT / "pyproject.toml").read_text("utf-8"))
+    assert re.findall(r"`(\w+)", " ".join(rows)) == re.findall(r"\w+", layers)
+
+
 def test_the_architecture_pages_additions_train_and_rewrite(demo_data, tmp_path):
     shutil.copytree(ROOT / "fairseq_styletx", tmp_path / "fairseq_styletx")
     (tmp_path / "DATA").symlink_to(demo_data)
-    for code in blocks("docs/architecture.md", "python"):
+    for code in blocks("docs/architecture.md", "python")[1:]:
         path = tmp_path / code.splitlines()[0].removeprefix("# ")
         path.write_text(code)
         if path.parent.name != "tasks":
             with path.with_name("__init__.py").open("a") as listing:
                 print(f"from . import {path.stem}", file=listing)
     script = blocks("docs/fairseq.md", "sh")[0] + blocks("docs/architecture.md", "sh")[0]
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    result = subprocess.run(
-        ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
+    result = shell(script, cwd=tmp_path)
     first, second = logged(result.stdout, "train")
     assert float(second["train_likelihood_loss"]) < float(first["train_likelihood_loss"])
     assert float(second["train_confidence_loss"]) < 0
