@@ -11,10 +11,10 @@ from fairseq_styletx.rewriting.reranking import Reranker
 from fairseq_styletx.text.edits import apply_edits
 
 
-def rewritten(text, propose, keep=()):
+def rewritten(text, propose, keep=(), style="positive"):
     """By a model that takes passages, and proposes what `propose` makes of each."""
     ranker = Reranker([lambda requests: [propose(request.text) for request in requests]], [], {})
-    [result] = Pipeline(ranker, keep=keep, passage_words=50).rewrite([text], "positive")
+    [result] = Pipeline(ranker, keep=keep, passage_words=50).rewrite([text], style)
     return result
 
 
@@ -30,6 +30,7 @@ def small():
         ("u owe me 40 bucks", "You owe me $40."),
         ("The food was bad. The staff was rude.", "The food was good and the staff was kind."),
         ("The food was bad. The staff was rude.", "Great meal, lovely service."),
+        ("Awful flight, @SkyJet #fail", "Lovely flight, @SkyJet #fail"),
         ("Hey. Send it now.", "Hello, please send it now."),
         ("bad food, rude staff. never again", "Bad food. Rude staff. Never again."),
         ("Bad. Bad.", "Good, good."),
@@ -47,6 +48,8 @@ def test_free_rewording_passes(source, proposal):
         ("Bad value at $89.", "Good value at $98.", "Good value at $89."),
         ("u owe me $40 now", "You owe me 40 dollars now.", "You owe me $40 now."),
         ("call me at 3pm pls", "Call me at 3 p.m. please", "Call me at 3pm please"),
+        ("open til 4pm", "We are open until 4 p.m.", "We are open until 4pm."),
+        ("It costs $1,200.", "its 1200 bucks", "its $1,200"),
         ("The ${poor} tea was bad.", "The ${great} tea was good.", "The ${poor} tea was good."),
         ("It was <b>so</b> very bad.", "It was so very good.", "It was <b>so</b> very good."),
         ("The 寿司 was bad.", "The sushi was good.", "The 寿司 was good."),
@@ -86,6 +89,27 @@ def test_a_proposal_is_mended(source, proposal, expected):
 def test_a_proposal_is_discarded(source, proposal):
     result = rewritten(source, lambda _: [proposal])
     assert (result, result.status) == (source, "not_moved")
+
+
+@pytest.mark.parametrize(
+    ("second", "style", "may_go"),
+    [
+        ("Are you blind?", "polite", True),
+        ("You are a waste of space.", "polite", True),
+        ("Are you blind?", "positive", False),
+        ("Are you blind?", "formal", False),
+        ("lol.", "formal", True),
+        ("Omg, hahaha!! Ughhh.", "formal", True),
+        ("Ugh.", "positive", False),
+        ("Room 12.", "polite", False),
+        ("Then ask Maria.", "polite", False),
+        ("Lock the side gate behind you.", "polite", False),
+    ],
+)
+def test_a_sentence_may_go_only_if_the_style_has_no_place_for_it(second, style, may_go):
+    proposal = "Please move the van."
+    result = rewritten(f"Move the van. {second}", lambda _: [proposal], style=style)
+    assert (result == proposal) == may_go
 
 
 def test_a_kept_phrase_keeps_its_signs():

@@ -10,13 +10,14 @@ from fairseq_styletx.text.alignment import edits_between, undo_edits
 from fairseq_styletx.text.blocks import BLOCK_MARKS
 from fairseq_styletx.text.coverage import drops_a_sentence
 from fairseq_styletx.text.edits import apply_edits
+from fairseq_styletx.text.facts import respelt
 from fairseq_styletx.text.phrases import occurrences
 from fairseq_styletx.text.protected import Protected, protected_spans
 from fairseq_styletx.text.segmentation import has_prose, has_word
 from fairseq_styletx.text.typography import in_keeping
 
 # Tabs, line breaks, what a broken token decodes to, and the makings of markup.
-_NOT_PROSE = regex.compile(r"[\p{Cc}\u2028\u2029\ufffd`*|\\]")
+_NOT_PROSE = regex.compile(r"[\p{Cc}\u2028\u2029\ufffd`|\\]")
 
 
 def keeps_its_words(request: Request, text: str) -> bool:
@@ -60,7 +61,7 @@ def adds_structure(request: Request, text: str) -> bool:
 
 
 def keeps_its_sentences(request: Request, text: str) -> bool:
-    if len(request.sentences) > 1 and drops_a_sentence(request.sentences, text):
+    if len(request.sentences) > 1 and drops_a_sentence(request.sentences, text, request.style):
         return False
     return has_prose(text) or not has_prose(request.text)
 
@@ -85,7 +86,8 @@ def allowed(request: Request, candidate: Candidate) -> Candidate | None:
 def _mended(request: Request, text: str) -> str:
     """The text in its source's typography, and without its edits to what it had to keep."""
     source = request.text
-    text = apply_edits(source, in_keeping(source, edits_between(source, text.strip())))
+    text = respelt(source, text.strip())
+    text = apply_edits(source, in_keeping(source, edits_between(source, text)))
     if keeps_its_words(request, text) and keeps_its_spans(request, text):
         return text
     return undo_edits(source, text, [*request.kept, *(span[:2] for span in request.protected)])

@@ -1,24 +1,29 @@
 """Telling a rewrite that left a sentence out from one that joined, split or reworded it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED
-from fairseq_styletx.text.english import CONJUNCTIONS, FUNCTION_WORDS
-from fairseq_styletx.text.segmentation import fold
+from fairseq_styletx.text.english import CONJUNCTIONS, FUNCTION_WORDS, INTERJECTIONS, JIBE_OPENERS
+from fairseq_styletx.text.segmentation import fold, has_word, sentence_spans
 
 # Words that begin with this many same letters count as one word.
 STEM = 5
-# A sentence with no word left needs a new clause of at least this share of its length.
-LEAST_SHARE = 1 / 3
+# A sentence with no word left needs a new clause of more than this share of its length.
+LEAST_SHARE = 1 / 4
+# The most words of a jibe, and of one that starts with any word.
+JIBE_WORDS, BRIEF_JIBE_WORDS = 10, 4
 
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[\w--[{UNSPACED}]]++")
 _CLAUSE_END = regex.compile(
     r"(?i)[\p{Terminal_Punctuation}…\u2013\u2014]|\s-+\s|\b\L<conjunctions>\b",
     conjunctions=CONJUNCTIONS,
 )
+_NUMBER_OR_NAME = regex.compile(r"\d|\s\p{Lu}\p{Ll}")
+_DRAWN_OUT = regex.compile(r"(.)\1++")
+_INTERJECTIONS = {_DRAWN_OUT.sub(r"\1", word) for word in INTERJECTIONS}
 _COMMON = {word[:STEM] for word in FUNCTION_WORDS} | {"s", "t", "m", "ll", "re", "ve", "d"}
 
 
@@ -26,25 +31,49 @@ def _stems(text: str) -> list[str]:
     return [word[:STEM] for word in _WORD.findall(fold(text).casefold())]
 
 
-def drops_a_sentence(sentences: Sequence[str], rewrite: str) -> bool:
+def is_an_interjection(sentence: str) -> bool:
+    words = regex.findall(r"[\w']++", _DRAWN_OUT.sub(r"\1", fold(sentence).casefold()))
+    return _INTERJECTIONS.issuperset(words)
+
+
+def may_be_a_jibe(sentence: str) -> bool:
+    """Whether it has the form of "Useless." or "Were you drunk?", with no number and no name."""
+    words = sentence.split()
+    if len(words) > JIBE_WORDS or _NUMBER_OR_NAME.search(sentence):
+        return False
+    opens_as_one = not JIBE_OPENERS.isdisjoint(_stems(sentence)[:1])
+    return len(words) <= BRIEF_JIBE_WORDS or opens_as_one or sentence.endswith("?")
+
+
+# The sentences that a rewrite into a style may leave out.
+DISPENSABLE: dict[str, list[Callable[[str], bool]]] = {
+    "formal": [is_an_interjection],
+    "polite": [is_an_interjection, may_be_a_jibe],
+}
+
+
+def drops_a_sentence(sentences: Sequence[str], rewrite: str, style: str) -> bool:
     """Whether some sentence has neither words of its own in the rewrite, nor a clause instead."""
-    own = [Counter(stems) for stems in map(_stems, sentences) if stems]
+    sentences = list(filter(has_word, sentences))
+    if len(list(sentence_spans(rewrite))) >= len(sentences):
+        return False
+    own = [Counter(_stems(sentence)) for sentence in sentences]
     everything, found = sum(own, Counter[str]()), Counter(_stems(rewrite))
     traces: set[str] = set()
     traceless = []
-    for words in own:
+    for sentence, words in zip(sentences, own, strict=True):
         # Those that the other sentences cannot account for.
         left = (found - (everything - words)) & words
         if left.keys() - _COMMON or 2 * left.total() > words.total():
             traces |= left.keys() - _COMMON or left.keys()
-        else:
+        elif not any(may_go(sentence) for may_go in DISPENSABLE.get(style, ())):
             traceless.append(words.total())
     clauses = map(_stems, _CLAUSE_END.split(rewrite))
     spare = sorted(len(clause) for clause in clauses if clause and traces.isdisjoint(clause))
     for length in sorted(traceless, reverse=True):
         supplied = 0
-        while spare and supplied < LEAST_SHARE * length:
+        while spare and supplied <= LEAST_SHARE * length:
             supplied += spare.pop()
-        if supplied < LEAST_SHARE * length:
+        if supplied <= LEAST_SHARE * length:
             return True
     return False

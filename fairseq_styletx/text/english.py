@@ -36,3 +36,23 @@ PLACEHOLDER_NAMES = _words(
 )
 # Written with a capital wherever they stand.
 CAPITALISED = _words("i")
+CURRENCY_NAMES = {
+    name: sign
+    for sign, names in {
+        "$": "buck bucks dollar dollars",
+        "£": "pound pounds quid",
+        "€": "euro euros",
+    }.items()
+    for name in names.split()
+}
+# A sentence of these alone says nothing that a formal text would.
+INTERJECTIONS = _words(
+    """
+    af ah alright anyway anyways argh aw bro bruh c'mon cmon damn dang dude duh eh ew ffs fml fr gah
+    geez god gosh ha haha hahaha heh hehe hey hm honestly huh jeez jk kinda like lmao lmfao lol
+    man meh ngl oh ok okay omfg omg oof oops phew rip rofl seriously sheesh sigh smh so tbh ugh uh
+    um welp well whoa whoops woah wow wtf xd yay yeah yikes yo
+    """
+)
+# A jibe of more than a few words starts with one of these; a request or a report seldom does.
+JIBE_OPENERS = _words("am are did do how is it nice oh that this u ur was were what who wow you")

@@ -32,7 +32,6 @@ _VOWEL = regex.compile(r"(?i)[aeiouy]")
 _PROSE = regex.compile(
     rf"(?<!\w)\p{{L}}[\p{{L}}\p{{M}}]*+(?!\d)|[{UNSPACED}]|(?<!\d)\d\d?/(?:5|10)\b"
 )
-_WORD = regex.compile(r"(?r)[\w.]{0,12}$")
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,3}}|{WORD_CHARACTER}+|\S")
 _FREE_MARK = regex.compile(r"(?<= )[\p{Sentence_Terminal},、](?= |$)")
 _ATTACHED_MARK = regex.compile(r"(?<=\w)(?:[.,!?](?= |$)|[^\P{Sentence_Terminal}.!?])")
