@@ -29,6 +29,8 @@ class Prompts:
         beginning = tokenizer.bos_token_id
         self._first = [beginning] if tokenizer("a").input_ids[0] == beginning else []
         self.answers = [self.tokens(answer)[-1] for answer in ANSWERS]
+        self._question = self.tokens(QUESTION)
+        self._frames: dict[str, list[list[int]]] = {}
 
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer(_encodable(text), add_special_tokens=False).input_ids
@@ -43,12 +45,15 @@ class Prompts:
         return self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
 
     def prompt(self, source: str, style: str) -> list[int]:
-        parts = BEFORE_SOURCE.format(style), source, BEFORE_TARGET.format(style)
-        return [*self._first, *(token for part in parts for token in self.tokens(part))]
+        if style not in self._frames:
+            parts = BEFORE_SOURCE, BEFORE_TARGET
+            self._frames[style] = [self.tokens(part.format(style)) for part in parts]
+        before, after = self._frames[style]
+        return [*self._first, *before, *self.tokens(source), *after]
 
     def encode(self, source: str, target: str, style: str) -> Encoded:
         prompt, answer = self.prompt(source, style), [*self.tokens(target), self.end]
-        tokens = [*prompt, *answer, *self.tokens(QUESTION)]
+        tokens = [*prompt, *answer, *self._question]
         return Encoded(tokens, len(prompt), len(prompt) + len(answer))
 
 
