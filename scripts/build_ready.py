@@ -21,6 +21,8 @@ VALID_ROWS = 300
 GROWTH = 1.5
 # The pairs shown again beside the winners of refinement, lest they be forgotten.
 REPLAYED = 8000
+# The pairs between two checkpoints of a timed run.
+ROUND_SIZE = 400
 # Of a batch, which then needs about 25 GB.
 MOST_TOKENS = 14_000
 
@@ -65,14 +67,19 @@ def main() -> None:
     add("--out", type=Path, required=True, help="a folder to work in; the model will be OUT/model")
     add("--backbone", default=BACKBONE, help="default: %(default)s")
     add("--pairs", type=int, help="learn from this many pairs and nothing else, for a curve")
+    add("--minutes", type=float, help="learn from pairs drawn at random for this long, and stop")
     add("--epochs", type=int, default=2)
     add("--batch-size", type=int, default=128)
     add("--lr", type=float, default=7e-4)
     args = parser.parse_args()
 
     count = write_data(args.out / "data", args.pairs, with_readings=args.pairs is None)
-    checkpoint = train(args, "pairs", count, args.epochs, [f"--lr={args.lr}"])
-    if args.pairs is None:
+    flags = [f"--lr={args.lr}"]
+    if args.minutes:
+        flags += [f"--stop-time-hours={args.minutes / 60}", f"--decay-seconds={args.minutes * 60}"]
+        flags += [f"--round-size={ROUND_SIZE}", "--disable-validation", "--log-interval=20"]
+    checkpoint = train(args, "pairs", count, args.epochs, flags)
+    if args.pairs is None and not args.minutes:
         unpaired = args.out / "data/unpaired.jsonl"
         flags = [f"--lr={args.lr / 10}", f"--finetune-from-model={checkpoint}", "--max-epoch=1"]
         flags += [f"--unpaired={unpaired}", f"--round-size={REPLAYED}"]

@@ -8,8 +8,9 @@ from torch import Tensor
 
 from fairseq_styletx.text.edits import Span
 
-# Adapters are trained on these words, so changing them needs a new format version.
-BEFORE_SOURCE, BEFORE_TARGET, QUESTION = "Make this {}:\n", "\n\nMade {}:\n", "Right?\n"
+# Adapters are trained on these words, so changing them needs a new format version. They are few
+# because most texts are short, and every token costs the same.
+BEFORE_SOURCE, BEFORE_TARGET, QUESTION = "Make {}\n", "\nMade {}\n", "?"
 ANSWERS = "No", "Yes"
 
 

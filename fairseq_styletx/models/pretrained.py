@@ -104,15 +104,18 @@ class PretrainedRewriter(BaseFairseqModel):
         return self.network.device
 
     def forward(self, tokens: Tensor, lengths: Tensor, is_target: Tensor) -> Read:
+        # The output layer is a seventh of the work, and no prompt needs it.
+        needed = tokens.size(1) + 1 - int(is_target.any(0).int().argmax())
         # peft keeps the adapter in full precision, and would compute it so too.
         with torch.autocast(
             tokens.device.type, torch.bfloat16, self.network.dtype == torch.bfloat16
         ):
-            logits = self.network(input_ids=tokens, use_cache=False).logits
-        predicting = logits[is_target.roll(-1, 1)].float().log_softmax(-1)
+            logits = self.network(input_ids=tokens, use_cache=False, logits_to_keep=needed).logits
+        skipped = tokens.size(1) - logits.size(1)
+        predicting = logits[is_target.roll(-1, 1)[:, skipped:]].float().log_softmax(-1)
         log_probs = torch.zeros_like(tokens, dtype=torch.float)
         log_probs[is_target] = predicting.gather(1, tokens[is_target].unsqueeze(1)).squeeze(1)
-        last = logits[torch.arange(len(tokens), device=tokens.device), lengths - 1]
+        last = logits[torch.arange(len(tokens), device=tokens.device), lengths - 1 - skipped]
         no, yes = last[:, self.prompts.answers].float().unbind(1)
         return Read(log_probs, yes - no)
 
