@@ -55,6 +55,7 @@ setup(
     extras_require={
         "dev": [
             "build",
+            "cloudpickle",
             "hypothesis",
             "import-linter",
             "matplotlib",

@@ -1,8 +1,10 @@
 """Loading a run folder, and rewriting and explaining strings with it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, overload
 
@@ -36,6 +38,11 @@ def _checked(text: object, what: str) -> str:
 class StyleTransfer:
     """A trained model. Several threads may use it at once."""
 
+    # So that unpickling imports it as users do, which keeps fairseq off the program's logging.
+    __module__ = "fairseq_styletx"
+    # What `_reload` takes, if the model was loaded from a folder.
+    _origin: tuple[str | Path, bool, int] | None = None
+
     def __init__(self, backend: Backend, card: Card, shortfall: str = "") -> None:
         """`shortfall` is why the small model stands in for the ready one, if it does."""
         self._backend, self._card, self._shortfall = backend, card, shortfall
@@ -48,16 +55,36 @@ class StyleTransfer:
         """
         folder = find_model(run)
         if not is_adapter(folder):
-            return cls(load_small(folder, teacher), Card.load(folder))
+            return cls(load_small(folder, teacher), Card.load(folder))._from(folder, teacher)
         if teacher:
             raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
         try:
-            return cls(load_pretrained(folder), Card.load(folder))
+            return cls(load_pretrained(folder), Card.load(folder))._from(folder)
         except UnavailableError as error:
             if run is not None:
                 raise
             logger.warning(f"using the small model, which is worse and only for sentiment: {error}")
-            return cls(load_small(BUNDLED_MODEL), Card.load(BUNDLED_MODEL), str(error))
+            small = cls(load_small(BUNDLED_MODEL), Card.load(BUNDLED_MODEL), str(error))
+            return small._from(BUNDLED_MODEL)
+
+    def _from(self, folder: Path, teacher: bool = False) -> "StyleTransfer":
+        """A shipped model goes by its name, since another machine has it in another place."""
+        name = next((name for name, path in SHIPPED.items() if path == folder), folder.resolve())
+        self._origin = name, teacher, max(path.lstat().st_mtime_ns for path in folder.iterdir())
+        return self
+
+    @classmethod
+    @lru_cache(maxsize=2)
+    def _reload(cls, run: str | Path, teacher: bool, changed: int) -> "StyleTransfer":
+        """Cached, since a pool unpickles for each task. `changed` tells a retrained run apart."""
+        return cls.load(run, teacher=teacher)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds where the model is, and not its weights."""
+        if self._origin is None:
+            raise TypeError("only a model from StyleTransfer.load can be pickled")
+        # cloudpickle and dill cannot store the cached method itself.
+        return methodcaller("_reload", *self._origin), (type(self),)
 
     @property
     def styles(self) -> list[str]:
@@ -135,6 +162,11 @@ class StyleTransfer:
             raise InputError(
                 "--min-confidence needs reranking, and a model with a fitted confidence such as "
                 "the ready one; leave it out"
+            )
+        if isinstance(text, Mapping) or hasattr(text, "columns"):
+            raise TypeError(
+                f"text is a {type(text).__name__}, whose keys would be rewritten; give its texts, "
+                "such as rows['text']"
             )
         texts = [text] if isinstance(text, str) else text
         checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]

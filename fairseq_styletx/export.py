@@ -17,12 +17,10 @@ from fairseq_styletx.runs.manifest import Manifest
 def _shrink(source: Path, target: Path) -> None:
     state = read_checkpoint(source)
     weights = {k: v.half() if v.is_floating_point() else v for k, v in state["model"].items()}
-    model = state["cfg"].model
-    settings = {name: model[name] for name in model}
     target.parent.mkdir(exist_ok=True)
     torch.save(
         {
-            "cfg": {"model": settings},
+            "cfg": {"model": state["cfg"]["model"]},
             "args": None,
             "model": weights,
             "optimizer_history": state["optimizer_history"][-1:],

@@ -1,27 +1,57 @@
 """Writing files so that an interruption never leaves half of one."""
 
+import errno
+import os
+import secrets
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+# /dev/stdout may lead to an ordinary file, which the shell has opened and may be adding to.
+DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"))
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` once it is complete."""
-    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
-        with path.open("wb") as stream:
+def replacing(path: Path, *, mode: int = 0o666, own_folder: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that takes the place and the permissions of `path` once it is complete.
+
+    A new file gets `mode`, less the umask. In a folder of our own the unfinished file has a fixed
+    name, so that those of killed writers do not pile up. Elsewhere that name could be a user's.
+    """
+    if path.exists() and (not path.is_file() or path.parent in DESCRIPTOR_FOLDERS):
+        with path.open("ab") as stream:
             yield stream
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
+    old = path.stat() if path.exists() else None
+    if old and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    name = path.name if own_folder else f"{path.name[:50]}.{secrets.token_hex(4)}"
+    partial = path.with_name(f"{name}.partial")
+
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags, 0o600 if old else mode)
+
     try:
-        with partial.open("wb") as stream:
+        with open(partial, "wb", opener=opener) as stream:
             yield stream
+        if old:
+            _copy_permissions(old, partial)
         partial.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)
+        if error.filename in (None, str(partial)):
+            error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: os.stat_result, path: Path) -> None:
+    # Only root may give a file away, and Windows has no owners.
+    for owner in [(-1, old.st_gid), (old.st_uid, -1)]:
+        with suppress(OSError, AttributeError):
+            os.chown(path, *owner)
+    path.chmod(stat.S_IMODE(old.st_mode))

@@ -159,7 +159,7 @@ def test_a_run_of_the_first_format_opens_whole(tmp_path):
 def test_a_checkpoint_of_a_newer_format_is_refused(tmp_path):
     folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run")
     path = folder / Manifest.load(folder).checkpoint
-    state = torch.load(path)
+    state = read_checkpoint(path)
     state["model"]["format_version"] += 1
     torch.save(state, path)
     assert "saved by a newer fairseq-styletx" in refusal(

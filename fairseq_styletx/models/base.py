@@ -1,24 +1,34 @@
 """What every model of this package shares, and how one is loaded."""
 
-import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import torch
-from fairseq import checkpoint_utils, models
+from fairseq import models
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 from torch import Tensor
 
-import fairseq_styletx.compat  # noqa: F401  (lets torch load fairseq's checkpoints)
+from fairseq_styletx.compat import load_weights
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.errors import DamagedModelError, InputError
 
 FORMAT_VERSION = 1
+BUILDING_ERRORS = (
+    OmegaConfBaseException,
+    ArithmeticError,
+    AssertionError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def suits_half_precision(precision: object, device: torch.device) -> bool:
@@ -29,6 +39,21 @@ def suits_half_precision(precision: object, device: torch.device) -> bool:
 
 def autocast(precision: object, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, suits_half_precision(precision, device))
+
+
+def _unfit(name: str, fault: str) -> DamagedModelError:
+    return DamagedModelError(
+        f"the checkpoint's weight {name!r} {fault}; restore or retrain it, or give the model's "
+        "flags as they were in training"
+    )
+
+
+def _check_weights(given: dict[str, Tensor], own: dict[str, Tensor]) -> None:
+    for name, weight in own.items():
+        if not isinstance(given.get(name), Tensor):
+            raise _unfit(name, "is missing")
+        if (shape := given[name].shape) != weight.shape:
+            raise _unfit(name, f"has the shape {list(shape)}, not {list(weight.shape)}")
 
 
 class StyleModel(BaseFairseqModel):
@@ -65,15 +90,27 @@ class StyleModel(BaseFairseqModel):
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         if "format_version" not in state_dict:
             raise DamagedModelError("the checkpoint is not a fairseq-styletx model; check its path")
+        _check_weights(state_dict, {"format_version": self.format_version})
         if state_dict["format_version"] > FORMAT_VERSION:
             raise InputError(
                 "the checkpoint was saved by a newer fairseq-styletx; upgrade to use it"
             )
+        _check_weights(state_dict, {"fingerprint": self.fingerprint})
         if state_dict["fingerprint"].tolist() != self.fingerprint.tolist():
             raise InputError(
                 "the checkpoint was trained with another dictionary or other styles than those in "
                 f"{self.corpus_folder}; use the binarized folder it was trained on"
             )
+
+    def load_state_dict(self, state_dict: dict[str, Tensor], *others: Any, **options: Any) -> Any:
+        try:
+            return super().load_state_dict(state_dict, *others, **options)
+        except RuntimeError:
+            own = self.state_dict()
+            _check_weights(state_dict, own)
+            if spare := [name for name in state_dict if name not in own]:
+                raise _unfit(spare[0], "has no place in the model") from None
+            raise
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
@@ -90,34 +127,61 @@ class StyleModel(BaseFairseqModel):
 Model = TypeVar("Model", bound=StyleModel)
 
 
-def _damaged(path: Path) -> DamagedModelError:
-    return DamagedModelError(f"{path} is damaged or not a checkpoint; restore or retrain it")
-
-
 def read_checkpoint(path: Path) -> dict[str, Any]:
-    """Read weights and settings only: torch's `weights_only` refuses a file that would run code."""
+    """Read weights and settings only. A file that would run code is refused."""
     if not path.is_file():
         raise InputError(f"{path} does not exist; train that stage first, or correct the path")
-    try:
-        return checkpoint_utils.load_checkpoint_to_cpu(str(path))
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError):
-        raise _damaged(path) from None
+    with path.open("rb") as stream:
+        state = load_weights(stream, map_location="cpu")
+    for key, kind in [
+        ("model", dict),
+        ("cfg.model._name", str),
+        ("optimizer_history", list),
+        ("extra_state", dict),
+    ]:
+        value = state
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, dict) else None
+        if not isinstance(value, kind):
+            raise DamagedModelError(
+                f"{path} is damaged or not a checkpoint, as it lacks {key!r}; restore or retrain it"
+            )
+    return state
+
+
+def _build(settings: dict[str, Any], corpus: Corpus) -> Any:
+    # Initial weights are thrown away, and must not shift the random numbers that training draws.
+    with torch.random.fork_rng(devices=[]):
+        task = SimpleNamespace(corpus=corpus)
+        return models.build_model(OmegaConf.create(settings), task, from_checkpoint=True)
+
+
+def _faulty_setting(settings: dict[str, Any], corpus: Corpus) -> str:
+    """The setting without which the model can be built. torch's errors do not name it."""
+    for name in [name for name in settings if name != "_name"]:
+        with suppress(*BUILDING_ERRORS):
+            _build({other: value for other, value in settings.items() if other != name}, corpus)
+            return f"cfg.model.{name}"
+    return "cfg.model"
 
 
 def load_frozen(path: Path, kind: type[Model], corpus: Corpus) -> Model:
     """Load a trained model of the given kind for a corpus, with its weights fixed."""
     state = read_checkpoint(path)
-    if not (cfg := getattr(state.get("cfg"), "model", None)):
-        raise _damaged(path)
-    if not issubclass(models.ARCH_MODEL_REGISTRY.get(cfg._name, object), kind):
-        raise InputError(f"{path} holds a {cfg._name} model, not a {kind.__name__}; check the path")
-    # Initial weights are thrown away, and must not shift the random numbers that training draws.
-    with torch.random.fork_rng(devices=[]):
-        model = models.build_model(cfg, SimpleNamespace(corpus=corpus), from_checkpoint=True)
+    settings = state["cfg"]["model"]
+    if not issubclass(models.ARCH_MODEL_REGISTRY.get(name := settings["_name"], object), kind):
+        raise InputError(f"{path} holds a {name} model, not a {kind.__name__}; check the path")
+    try:
+        model = _build(settings, corpus)
+    except BUILDING_ERRORS:
+        raise DamagedModelError(
+            f"{path} is damaged at {_faulty_setting(settings, corpus)!r}; restore or retrain it"
+        ) from None
     try:
         model.load_state_dict(state["model"])
+        for name, weight in model.named_parameters():
+            if not weight.isfinite().all():
+                raise _unfit(name, "is not finite")
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
-    except (KeyError, RuntimeError):  # A weight is missing, or has another shape.
-        raise _damaged(path) from None
     return model.requires_grad_(False).eval()

@@ -12,7 +12,8 @@ from fairseq_styletx.runner.time_limit import UNTIMED_SECONDS, budget_seconds, s
 def script(recipe_name: str, job: Job, run: Path) -> list[str]:
     """What `styletx train` runs. The time limits are the ones planned at the start."""
     stages = RECIPES[recipe_name](job)
-    lines = [f"mkdir -p {shlex.quote(str(run))}", f"cd {shlex.quote(str(run))}"]
+    folder = shlex.quote(str(run))
+    lines = ["#!/bin/sh", "set -e", f"mkdir -p -- {folder}", f"cd -- {folder}"]
     seconds_left = budget_seconds(job.minutes)
     clocks: dict[str, float] = {}
     for place, stage in enumerate(stages):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import torch
+from omegaconf import OmegaConf
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
@@ -37,9 +38,10 @@ def load_pretrained(folder: Path) -> PretrainedBackend:
 def export_adapter(checkpoint: Path, folder: Path) -> None:
     """peft's own format, in half precision."""
     state = read_checkpoint(checkpoint)
-    if state["cfg"].model._name != "pretrained":
+    cfg = OmegaConf.create(state["cfg"]["model"])
+    if cfg._name != "pretrained":
         raise InputError(f"{checkpoint} is not of --arch pretrained; give its run's folder instead")
-    settings = adapter_settings(state["cfg"].model)
+    settings = adapter_settings(cfg)
     adapter = {key: value.half() for key, value in state["model"].items() if key != VERSION_KEY}
     with replacing(folder / WEIGHTS) as stream:
         stream.write(save(adapter, {"format": "pt"}))

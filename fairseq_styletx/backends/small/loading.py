@@ -4,36 +4,43 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from fairseq_styletx.backends.small.backend import SmallBackend
 from fairseq_styletx.backends.small.networks import Networks
-from fairseq_styletx.backends.small.options import RewritingOptions
+from fairseq_styletx.backends.small.options import RewritingOptions, wanted_instead
 from fairseq_styletx.corpus.subwords import Subwords
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.tokenizer import DictionaryCutter, cut_typed
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import load_frozen
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.runs.layout import BIN, CLASSIFIER, LANGUAGE_MODEL
-from fairseq_styletx.runs.manifest import FILE_NAME, Manifest
+from fairseq_styletx.runs.manifest import Manifest, damaged
+
+PRECISIONS = ("auto", "mixed", "full")
+
+
+def _check_options(run: Path, manifest: Manifest) -> None:
+    for group in ("transfer_options", "teacher_options"):
+        for name, value in getattr(manifest, group).items():
+            if name == "precision":
+                wanted = None if value in PRECISIONS else " or ".join(PRECISIONS)
+            elif name in RewritingOptions.__dataclass_fields__:
+                wanted = wanted_instead(name, value)
+            else:
+                raise damaged(run, f"{group}.{name}", "is unknown")
+            if wanted:
+                raise damaged(run, f"{group}.{name}", f"must be {wanted}")
 
 
 def load_small(run: Path, teacher: bool = False) -> SmallBackend:
     manifest = Manifest.load_finished(run)
+    _check_options(run, manifest)
     if teacher and not manifest.teacher:
         raise InputError(f"{run} has no teacher; train it with --teacher, or rewrite without")
     stored = manifest.transfer_options | (manifest.teacher_options if teacher else {})
     precision = stored.pop("precision", "auto")
-    try:
-        typed = OmegaConf.structured(RewritingOptions(**stored))
-    except (TypeError, OmegaConfBaseException):
-        raise DamagedModelError(
-            f"{run / FILE_NAME} is damaged; restore it or train again"
-        ) from None
-    # A plain dataclass, since reading from OmegaConf's is slow.
-    options = RewritingOptions(**typed)
+    options = RewritingOptions(**stored)
     options.classifier, options.language_model = str(run / CLASSIFIER), ""
     # The reproduction's SE-DAE runs have none.
     if "language_model" in manifest.stages:

@@ -1,10 +1,16 @@
 """How a small model searches and reranks. A run's `run.json` stores these, and each is a flag."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields
+from typing import Any
 
 from fairseq.dataclass import FairseqDataclass
 
 from fairseq_styletx.compat import option
+from fairseq_styletx.errors import InputError
+
+# Scores are in single precision.
+LARGEST = 1e30
 
 
 @dataclass
@@ -45,3 +51,24 @@ class RewritingOptions(RerankWeights, TeacherWeights):
     least_opposition: float = option(
         0.1, "in a paragraph, leave a sentence with no word this far against the style"
     )
+
+    def __post_init__(self) -> None:
+        for field in fields(RewritingOptions):
+            if wanted := wanted_instead(field.name, value := getattr(self, field.name)):
+                raise InputError(f"--{field.name.replace('_', '-')} is {value}; give {wanted}")
+
+
+def wanted_instead(name: str, value: Any) -> str | None:
+    """What the option of this name takes, if the value will not do."""
+    kind = RewritingOptions.__dataclass_fields__[name].type
+    if kind not in (int, float):
+        return None
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    number = value if is_number and abs(value) < LARGEST else math.nan
+    if kind is int:
+        return None if number >= 0 and isinstance(value, int) else "a whole number of at least 0"
+    if name == "rerank_temperature":
+        return None if number > 0 else "a number above 0"
+    if name == "finalists":
+        return None if 0 <= number <= 1 else "a number from 0 to 1"
+    return "a finite number" if math.isnan(number) else None
