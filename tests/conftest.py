@@ -11,8 +11,10 @@ from filelock import FileLock
 from hypothesis import settings
 
 from fairseq_styletx.corpus.demo import write_demo_corpus
+from fairseq_styletx.corpus.examples import Example, write_examples
 from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import binarize, run, tiny_corpus, train
+from tests.tiny_backbone import PAIRS, pairs_command, write_backbone
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -112,3 +114,26 @@ def classifier(shared, bin_folder):
         (folder / "log").write_text(log)
 
     return shared("classifier", fill) / "checkpoint_best.pt"
+
+
+@pytest.fixture(scope="session")
+def backbone(shared):
+    return shared("backbone", write_backbone)
+
+
+@pytest.fixture(scope="session")
+def pairs_run(shared, backbone):
+    """`data/`, the `checkpoint_last.pt` that knows it by heart, and its export, `model/`."""
+
+    def fill(folder):
+        examples = [Example(*pair) for pair in PAIRS]
+        write_examples(folder / "data/valid.jsonl", examples)
+        finished = [e._replace(source=e.target) for e in examples]
+        copies = [e._replace(target=e.source, usable=False, imitate=False) for e in examples]
+        write_examples(folder / "data/train.jsonl", [*examples, *finished, *copies])
+        flags = "--lr 4e-3 --lr-scheduler budget_decay --max-update 80 --spoiled-share 0"
+        flags += " --save-interval 80 --validate-interval 80 --required-batch-size-multiple 1"
+        run(pairs_command(folder / "data", backbone, folder, flags))
+        run(f"styletx export {folder}/checkpoint_last.pt --out {folder}/model")
+
+    return shared("pairs_run", fill)

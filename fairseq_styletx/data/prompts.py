@@ -30,7 +30,7 @@ class Prompts:
         beginning = tokenizer.bos_token_id
         self._first = [beginning] if tokenizer("a").input_ids[0] == beginning else []
         self.answers = [self.tokens(answer)[-1] for answer in ANSWERS]
-        self._question = self.tokens(QUESTION)
+        self.question = self.tokens(QUESTION)
         self._frames: dict[str, list[list[int]]] = {}
 
     def tokens(self, text: str) -> list[int]:
@@ -54,7 +54,7 @@ class Prompts:
 
     def encode(self, source: str, target: str, style: str) -> Encoded:
         prompt, answer = self.prompt(source, style), [*self.tokens(target), self.end]
-        tokens = [*prompt, *answer, *self._question]
+        tokens = [*prompt, *answer, *self.question]
         return Encoded(tokens, len(prompt), len(prompt) + len(answer))
 
 

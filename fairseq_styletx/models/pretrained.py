@@ -1,5 +1,6 @@
 """A frozen language model with a LoRA adapter (Hu et al., 2022). It rewrites and judges."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -90,6 +91,9 @@ class PretrainedRewriter(BaseFairseqModel):
         network, tokenizer = hugging_face.load_backbone(settings.backbone, settings.revision, half)
         from peft import get_peft_model
 
+        # transformers renamed it during version 5.
+        is_renamed = "cache" in inspect.signature(network.forward).parameters
+        self._cache_argument = "cache" if is_renamed else "past_key_values"
         self.network = get_peft_model(network, lora_config(settings, dropout))
         self.prompts = Prompts(tokenizer)
 
@@ -103,21 +107,38 @@ class PretrainedRewriter(BaseFairseqModel):
     def device(self) -> torch.device:
         return self.network.device
 
+    def _run(self, **inputs: Any) -> Any:
+        # peft keeps the adapter in full precision, and would compute it so too.
+        with torch.autocast(self.device.type, torch.bfloat16, self.network.dtype == torch.bfloat16):
+            return self.network(**inputs)
+
     def forward(self, tokens: Tensor, lengths: Tensor, is_target: Tensor) -> Read:
         # The output layer is a seventh of the work, and no prompt needs it.
         needed = tokens.size(1) + 1 - int(is_target.any(0).int().argmax())
-        # peft keeps the adapter in full precision, and would compute it so too.
-        with torch.autocast(
-            tokens.device.type, torch.bfloat16, self.network.dtype == torch.bfloat16
-        ):
-            logits = self.network(input_ids=tokens, use_cache=False, logits_to_keep=needed).logits
+        logits = self._run(input_ids=tokens, use_cache=False, logits_to_keep=needed).logits
         skipped = tokens.size(1) - logits.size(1)
         predicting = logits[is_target.roll(-1, 1)[:, skipped:]].float().log_softmax(-1)
         log_probs = torch.zeros_like(tokens, dtype=torch.float)
         log_probs[is_target] = predicting.gather(1, tokens[is_target].unsqueeze(1)).squeeze(1)
         last = logits[torch.arange(len(tokens), device=tokens.device), lengths - 1 - skipped]
-        no, yes = last[:, self.prompts.answers].float().unbind(1)
-        return Read(log_probs, yes - no)
+        return Read(log_probs, self.verdicts(last))
+
+    def step(self, tokens: Tensor, mask: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        """The next token's logits, and the cache. `mask` covers all tokens so far, but padding."""
+        logits, cache = self._run(
+            input_ids=tokens,
+            attention_mask=mask,
+            position_ids=(mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.size(1) :],
+            use_cache=True,
+            logits_to_keep=1,
+            **{self._cache_argument: cache},
+        )[:2]
+        return logits[:, -1].float(), cache
+
+    def verdicts(self, logits: Tensor) -> Tensor:
+        """From the logits that follow the question."""
+        no, yes = logits[:, self.prompts.answers].float().unbind(1)
+        return yes - no
 
     def state_dict(self, *unused: object, **options: object) -> dict[str, Tensor]:
         from peft import get_peft_model_state_dict

@@ -9,9 +9,9 @@ from fairseq_styletx.rewriting.reranking import Reranker, admitted, best_first
 
 @dataclass(frozen=True)
 class Retry:
-    """If `needed` by the best candidate, `proposer` rewrites the source, or else that candidate."""
+    """If `needed` by a ranking, `proposer` rewrites the source, or else the best candidate."""
 
-    needed: Callable[[Candidate], bool]
+    needed: Callable[[Sequence[Candidate]], bool]
     proposer: Proposer
     from_best: bool = False
 
@@ -24,11 +24,7 @@ class PersistingRanker:
     def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         rankings = dict(zip(requests, self.first.rank(requests), strict=True))
         for retry in self.retries:
-            doubtful = [
-                request
-                for request, found in rankings.items()
-                if (retry.needed(found[0]) if found else not retry.from_best)
-            ]
+            doubtful = [request for request, found in rankings.items() if retry.needed(found)]
             asked = doubtful
             if retry.from_best:
                 asked = [Request(rankings[request][0].text, request.style) for request in doubtful]

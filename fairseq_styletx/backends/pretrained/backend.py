@@ -1,6 +1,7 @@
 """A pretrained rewriter, put together as a pipeline."""
 
 import math
+from collections.abc import Sequence
 
 from fairseq_styletx.backends.pretrained.entailment import Entailment
 from fairseq_styletx.backends.pretrained.judging import SelfJudge
@@ -14,9 +15,9 @@ from fairseq_styletx.rewriting.protocols import LOG_PROB, Candidate, Ranker, Req
 from fairseq_styletx.rewriting.reranking import Reranker, Step
 
 BEAM, FINALISTS = 6, 2
+# A rewrite whose log-probability is this far below the best one's is not worth finishing.
+MARGIN = 4.0
 PASSAGE_WORDS = 50
-# The greedy rewrite stands if it is judged this likely to be usable, and has no leftover.
-SURE = 0.9
 # A word is a leftover if the model is this likely to change it. A text with none has no style.
 LEFTOVER, LEAST_OPPOSITION = 0.5, 0.2
 WEIGHTS = {
@@ -31,12 +32,8 @@ WEIGHTS = {
 STYLE_WEIGHTS = {"style": 0.3, "leftover": 1.0}
 
 
-def has_leftover(candidate: Candidate) -> bool:
-    return candidate.features["leftover"] < -LEFTOVER
-
-
-def is_doubtful(candidate: Candidate) -> bool:
-    return candidate.features["usable"] < math.log(SURE) or has_leftover(candidate)
+def has_leftover(ranking: Sequence[Candidate]) -> bool:
+    return bool(ranking) and ranking[0].features["leftover"] < -LEFTOVER
 
 
 class PretrainedBackend:
@@ -83,12 +80,13 @@ class PretrainedBackend:
         # Below its default, strength also makes each edit dearer.
         weights["edits"] /= max(min(wishes.push, 1), 0.01) ** 2
         wants_choice = wishes.nbest > 1 or wishes.strength != DEFAULT_STRENGTH
-        wider = Search(model, wishes.beam or max(BEAM, wishes.nbest))
+        beam = wishes.beam or max(BEAM, wishes.nbest)
+        search = Search(model, beam, math.inf if wants_choice else MARGIN)
         retries = [
-            Retry(lambda best: wants_choice or is_doubtful(best), wider),
+            Retry(lambda ranking: not ranking, Search(model, 2 * beam)),
             Retry(has_leftover, Search(model), from_best=True),
         ]
-        return PersistingRanker(Reranker([Search(model)], steps, weights), retries)
+        return PersistingRanker(Reranker([search], steps, weights), retries)
 
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
         """Relevance is how much likelier a word is to stay in the style than in its opposite."""

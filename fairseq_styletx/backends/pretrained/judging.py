@@ -93,7 +93,11 @@ class SelfJudge:
 
     def as_rewrites(self, attempts: Sequence[Attempt]) -> dict[str, list[float]]:
         """Features of candidates beside their sources."""
-        scored = self.score([(r.text, candidate.text, r.style) for r, candidate in attempts])
+        new = [(r, c.text) for r, c in attempts if (Scored, c.text) not in r.notes]
+        read = self.score([(request.text, text, request.style) for request, text in new])
+        for (request, text), found in zip(new, read, strict=True):
+            request.notes[Scored, text] = found
+        scored = [request.notes[Scored, candidate.text] for request, candidate in attempts]
         sources = self.of_sources([request for request, _ in attempts])
         return {
             LOG_PROB: [float(s.log_probs.sum()) for s in scored],
