@@ -1,13 +1,15 @@
 """Reading tables and folders, cleaning them, and warning about them."""
 
-import io
+import gzip
 from random import Random
 
 import pytest
 
+from fairseq_styletx.cli import arguments
+from fairseq_styletx.cli.main import build_parser
 from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.corpus.tables import open_table
+from fairseq_styletx.corpus.threshold import Threshold
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.diagnosis import diagnose
 from fairseq_styletx.text.lines import read_lines, write_lines
@@ -70,9 +72,12 @@ def test_columns_and_styles_can_be_chosen(tmp_path):
         ("a.csv", "text,label\na,x\nb,X", r"gives the styles \['x'\]"),
         ("a.csv", "text,label\na,x/y\nb,x:y", "line 3: 'x:y' is too like 'x/y'"),
         ("a.csv", "text,label\n" + "".join(f"a,{n}\n" for n in range(99)), "line 22: .* 20 styles"),
-        ("a.json", '[{"text": "a"}]', "line 1: not a JSON object"),
+        ("a.json", '["a", "b"]', "line 1: not a JSON object"),
         ("a.jsonl", '{"text": "a", "label": [1]}', "line 1: 'label' holds several values"),
-        ("a.xlsx", "PK", "save its sheet as CSV"),
+        ("a.xlsx", "PK", "is damaged, has a password or is not a workbook"),
+        ("a.xls", "PK", ".xls files are not supported; use .xlsx or .csv"),
+        ("a.parquet", "PAR1", "is damaged or not Parquet"),
+        ("a.csv.gz", "text,label", "is cut short or not gzip"),
     ],
 )
 def test_a_bad_table_is_refused(tmp_path, name, content, message):
@@ -80,26 +85,84 @@ def test_a_bad_table_is_refused(tmp_path, name, content, message):
         read(tmp_path, name, content)
 
 
+STARS = 'text,stars\nA,1\nB,2.0\nC,3\nD,"4,5"\nE, 5\nF,N/A\nG,\u22121\n'
+
+
 @pytest.mark.parametrize(
-    ("name", "content", "expected"),
+    ("threshold", "styles", "expected", "dropped"),
     [
-        (
-            "a.csv",
-            'Title\nid;text\n007;"a\r\nb"\n=1;=c\n',
-            'Title\nid;text;new\r\n007;"a\r\nb";"A\r\nB"\r\n=1;=c;\'=C\r\n',
-        ),
-        ("a.jsonl", '{"id": 1.5, "text": "é"}', '{"id": 1.5, "text": "é", "new": "É"}\n'),
+        ("3", (), {"high": ["C", "D", "E"], "low": ["A", "B", "G"]}, 1),
+        ("2:4.5", ("Bad", "very good"), {"bad": ["A", "B", "G"], "very_good": ["D", "E"]}, 2),
+        ("-1:5", (), {"high": ["E"], "low": ["G"]}, 5),
     ],
 )
-def test_a_new_column_leaves_the_others_and_is_no_formula(tmp_path, name, content, expected):
-    (tmp_path / name).write_text(content, encoding="utf-8", newline="")
-    table, output = open_table(tmp_path / name, {"--text-column": ["text"]}, "utf-8"), io.StringIO()
-    table.write_header(output, "new")
-    for row in table:
-        table.write_row(output, row, "new", row.values[0].upper())
-    assert output.getvalue() == expected
-    with pytest.raises(InputError, match="has a column 'ID' already"):
-        table.write_header(output, "ID")
+def test_a_threshold_makes_two_styles_of_numbers(tmp_path, threshold, styles, expected, dropped):
+    options = {"style_column": "stars", "styles": styles, "threshold": Threshold.parse(threshold)}
+    texts = read(tmp_path, "a.csv", STARS, **options)
+    assert (texts.train, texts.dropped.total()) == (expected, dropped)
+
+
+@pytest.mark.parametrize(
+    ("label", "styles", "message"),
+    [
+        ("good", (), "line 3: --threshold needs a number such as 1234.5, not 'good'"),
+        ('"1,234"', (), "line 3: --threshold needs a number such as 1234.5, not '1,234'"),
+        ("2", (), r"gives the styles \['low'\].*--threshold"),
+        ("5", ("a", "A"), "give --styles two names"),
+    ],
+)
+def test_a_threshold_that_does_not_fit_is_refused(tmp_path, label, styles, message):
+    content = f"text,label\nA,1\nB,{label}"
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, "a.csv", content, styles=styles, threshold=Threshold(3, 3))
+
+
+def test_train_hands_every_way_of_reading_on_to_prepare(tmp_path):
+    source = Source(
+        tmp_path, "2", "1", ("a", "b"), "cp1252", "words", True, "-x", "text", Threshold(-1, 0.5)
+    )
+    args = build_parser().parse_args(["prepare", *source.arguments, "--out", "corpus"])
+    assert arguments.source(args) == source
+
+
+@pytest.mark.parametrize(
+    ("train", "valid"),
+    [
+        ("train.{}", "dev.{}"),
+        ("{}.txt", "Dev.{}.txt"),
+        ("train.{}.txt.gz", "validation.{}.gz"),
+        ("{}.txt.gz", "val.{}"),
+    ],
+)
+def test_validation_files_go_by_several_names(tmp_path, train, valid):
+    for name, text in [(train, "train"), (valid, "valid")]:
+        for style in "ab":
+            pack = gzip.compress if name.endswith(".gz") else bytes
+            (tmp_path / name.format(style)).write_bytes(pack(f"{text} {style}\n".encode()))
+    (tmp_path / "dev.log.1").write_text("not a style")
+    texts = Source(tmp_path).read()
+    assert texts.train == {"a": ["train a"], "b": ["train b"]}
+    assert texts.valid == {"a": ["valid a"], "b": ["valid b"]}
+
+
+def test_a_folder_may_hold_a_table_for_each_split(tmp_path):
+    for split in ("train", "dev", "test"):
+        write_lines(tmp_path / f"{split}.csv", ["text,label", f"{split} a,a", f"{split} b,b"])
+    texts = Source(tmp_path).read()
+    assert texts.train == {"a": ["train a"], "b": ["train b"]}
+    assert texts.valid == {"a": ["dev a"], "b": ["dev b"]}
+
+
+def test_names_that_look_like_splits_get_a_warning(tmp_path, caplog):
+    for name in ("contest", "devout"):
+        write_lines(tmp_path / f"{name}.txt", ["a"])
+    Source(tmp_path).read()
+    assert not caplog.messages
+    for name in ("train-original", "modern_dev"):
+        write_lines(tmp_path / f"{name}.txt", ["a"])
+    Source(tmp_path).read()
+    [message] = caplog.messages
+    assert "look like splits: modern_dev.txt, train-original.txt;" in message
 
 
 def sentences(style, count=40):

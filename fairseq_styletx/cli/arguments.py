@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fairseq_styletx.corpus.source import Source
+from fairseq_styletx.corpus.threshold import Threshold
 from fairseq_styletx.text.lines import DEFAULT_ENCODING
 
 
@@ -45,6 +46,27 @@ def add_encoding(parser: ArgumentParser) -> None:
     )
 
 
+def threshold(text: str) -> Threshold:
+    try:
+        return Threshold.parse(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number, or two in order like 2:4") from None
+
+
+def add_table(parser: ArgumentParser) -> None:
+    """How to read a table, for training and for rewriting."""
+    add = parser.add_argument
+    add("--text-column", metavar="NAME", help="the table's column of texts (default: text)")
+    add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first with the columns)")
+    add(
+        "--quotes",
+        choices=["auto", "csv", "text"],
+        default="auto",
+        help="whether double quotes enclose a table's cells (csv) or are part of them (text)",
+    )
+
+
 def add_source(parser: ArgumentParser) -> None:
     """Where the training texts are, and how to read them."""
     add = parser.add_argument
@@ -52,9 +74,9 @@ def add_source(parser: ArgumentParser) -> None:
         "data",
         metavar="DATA",
         type=Path,
-        help="a CSV, TSV or JSON Lines file, or a folder of <style>.txt or train.<style> files",
+        help="a CSV, TSV, JSON, Excel or Parquet table, or a folder of <style>.txt files",
     )
-    add("--text-column", metavar="NAME", help="default: text")
+    add_table(parser)
     add("--style-column", metavar="NAME", help="default: label, or else style")
     add(
         "--styles",
@@ -63,6 +85,12 @@ def add_source(parser: ArgumentParser) -> None:
         action="extend",
         default=[],
         help="use only these labels (default: all)",
+    )
+    add(
+        "--threshold",
+        metavar="LOW:HIGH",
+        type=threshold,
+        help="cut a numeric label, at a number or around a gap, into low and high or two --styles",
     )
     add_encoding(parser)
     add(
@@ -76,7 +104,16 @@ def add_source(parser: ArgumentParser) -> None:
 def source(args: Namespace) -> Source:
     styles = tuple(name for names in args.styles for name in names.split(",") if name.strip())
     return Source(
-        args.data, args.text_column, args.style_column, styles, args.encoding, args.tokens
+        args.data,
+        args.text_column,
+        args.style_column,
+        styles,
+        args.encoding,
+        args.tokens,
+        no_header=args.no_header,
+        sheet=args.sheet,
+        quotes=args.quotes,
+        threshold=args.threshold,
     )
 
 

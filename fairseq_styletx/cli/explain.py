@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_styletx.cli import arguments
+from fairseq_styletx.cli.output import refuse_same_file
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.files import replacing
 from fairseq_styletx.text.lines import MAX_LINE_LENGTH, line_batches
@@ -33,6 +34,8 @@ def _read_input(encoding: str) -> str:
 
 
 def run(args: Namespace) -> None:
+    if args.html and not args.text:
+        refuse_same_file(None, args.html)
     # An argument's undecodable bytes arrive as surrogates, which could not be printed.
     text = " ".join(args.text).encode(errors="replace").decode() or _read_input(args.encoding)
     if not text.strip():

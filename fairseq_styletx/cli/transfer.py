@@ -4,28 +4,40 @@ import io
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from tqdm import tqdm
 
 from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.estimate import Estimate
+from fairseq_styletx.cli.output import refuse_same_file, writing
 from fairseq_styletx.corpus.source import TEXT_COLUMNS
-from fairseq_styletx.corpus.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table, open_table
+from fairseq_styletx.corpus.tables import Table, open_table
+from fairseq_styletx.corpus.tables.formats import BINARY_FORMATS, format_of
+from fairseq_styletx.corpus.tables.plain_text import PlainText
+from fairseq_styletx.corpus.tables.writing import check_fit, write_table
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.files import replacing
 from fairseq_styletx.runs.finding import SHIPPED, find_model
-from fairseq_styletx.text.lines import line_batches, without_ending
+from fairseq_styletx.text.lines import (
+    file_lines,
+    has_mark,
+    is_compressed,
+    line_batches,
+    open_bytes,
+    without_ending,
+)
 
 if TYPE_CHECKING:
     from fairseq_styletx.rewriting.results import Result
 
 Rewrite = Callable[[Sequence[str], Sequence[int]], Iterator["Result"]]
 
+STANDARD_INPUT = "standard input"
+NEW_COLUMN = "rewrite"
 ROWS_PER_CHUNK = 200
 # A slow model gets so few at a time, so that its output, its bar and its estimate come soon.
 SLOW_CHUNK = 8
@@ -40,13 +52,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         nargs="?",
         default="-",
-        help="text, or a CSV, TSV or JSON Lines table (default: text on standard input)",
+        help="text, or a CSV, TSV, JSON, Excel or Parquet table (default: standard input)",
     )
     add("--to", metavar="STYLE", required=True, help="the style to rewrite into")
     arguments.add_rewriting(parser)
-    add("--out", metavar="FILE", type=Path, help="default: standard output")
-    add("--text-column", metavar="NAME", help="the table's column to rewrite (default: text)")
-    add("--new-column", metavar="NAME", default="rewrite", help="default: %(default)s")
+    add("--out", metavar="FILE", type=Path, help="in the format of its suffix (default: printed)")
+    arguments.add_table(parser)
+    add("--new-column", metavar="NAME", default=NEW_COLUMN, help="default: %(default)s")
+    add("--status", action="store_true", help="add the columns status and confidence too")
     add("--json", action="store_true", help="a line of JSON for each text, with scores and edits")
     add(
         "--nbest",
@@ -66,34 +79,68 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     args.json = args.json or bool(args.nbest)
-    path, is_piped = Path(args.file), args.file == "-"
-    if args.text_column or path.suffix.lower() in TABLE_SUFFIXES + WORKBOOK_SUFFIXES:
-        if not path.is_file():
-            raise InputError(f"{args.file} is not a file; a table is read from one, named as FILE")
-        columns = {"--text-column": [args.text_column] if args.text_column else TEXT_COLUMNS}
-        table = open_table(path, columns, args.encoding)
-        row_count = characters = 0
-        for row in table:  # Also finds any fault before a row is written.
-            row_count, characters = row_count + 1, characters + len(row.values[0]) + 1
-        with _output(args.out) as output:
-            _rewrite_table(table, row_count, _load(args, characters), args, output)
-    else:
-        with sys.stdin.buffer if is_piped else path.open("rb") as stream, _output(args.out) as out:
-            assert isinstance(stream, io.BufferedIOBase)
-            size = path.stat().st_size if path.is_file() and not is_piped else None
-            _rewrite_lines(stream, size, _load(args, size), args, out)
+    path = None if args.file == "-" else Path(args.file)
+    table = _open_table(path, args)
+    kind = _output_format(table, args)
+    # A table's copy has all that the table had, so it may take its place.
+    if not (table and kind == table.format and args.out):
+        refuse_same_file(path, args.out)
+    if args.status and not (kind or args.json):
+        raise InputError("--status adds columns to a table; give one, or --out FILE.csv or --json")
+    # Such a file is written all or not at all, so any fault must be found before the work is done.
+    is_whole = args.out and (args.out.is_file() or not args.out.exists())
+    if not table and (kind or (is_whole and (path or not sys.stdin.isatty()))):
+        table = _open_text(path, args.encoding)
+    if table:
+        _rewrite_table(table, kind, path, args)
+        return
+    with _open_input(path) as stream, writing(args.out, path) as output:
+        size = path.stat().st_size if path and path.is_file() and not is_compressed(path) else None
+        _rewrite_lines(stream, size, _load(args, size), args, output)
 
 
-@contextmanager
-def _output(path: Path | None) -> Iterator[TextIO]:
-    if path is None:
-        yield sys.stdout
-    else:
-        with replacing(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
-            yield text
+def _open_table(path: Path | None, args: Namespace) -> Table | None:
+    if not (args.text_column or args.no_header or args.sheet or (path and format_of(path))):
+        return None
+    if not (path and path.is_file()):
+        raise InputError(f"{args.file} is not a file; a table is read from one, named as FILE")
+    columns = {"--text-column": [args.text_column] if args.text_column else TEXT_COLUMNS}
+    return open_table(
+        path,
+        columns,
+        args.encoding,
+        has_header=not args.no_header,
+        sheet=args.sheet,
+        quotes=args.quotes,
+    )
 
 
-def _load(args: Namespace, characters: int | None) -> Rewrite:
+def _open_input(path: Path | None) -> AbstractContextManager[io.BufferedIOBase]:
+    return open_bytes(path) if path else nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
+
+
+def _open_text(path: Path | None, encoding: str) -> Table:
+    if path and path.is_file():
+        return PlainText(path, partial(file_lines, path, encoding), has_mark(path))
+    name = path or Path(STANDARD_INPUT)
+    with _open_input(path) as stream:  # A pipe can be read only once.
+        lines = list(chain.from_iterable(line_batches(stream, str(name), encoding)))
+    return PlainText(name, lambda: lines, has_mark=False)
+
+
+def _output_format(table: Table | None, args: Namespace) -> str | None:
+    """The format of the table to write, or None for lines."""
+    named = format_of(args.out) if args.out else None
+    if args.json:
+        if named not in (None, "json", "jsonl"):
+            raise InputError(f"--json cannot fill {args.out}; name it .jsonl, or give --status")
+        return None
+    if named or not table:
+        return named
+    return "csv" if table.format in BINARY_FORMATS else table.format
+
+
+def _load(args: Namespace, characters: int | None, unit: str = "line") -> Rewrite:
     """`characters` is about how many there are to rewrite in all, if that is known."""
     from fairseq_styletx.api import StyleTransfer
 
@@ -123,38 +170,39 @@ def _load(args: Namespace, characters: int | None) -> Rewrite:
             estimate.advance(sum(len(text) + 1 for text in chunk))
             for line, result in zip(lines[first:], results, strict=False):
                 if result.status == "not_moved":
-                    tqdm.write(f"warning: line {line} could not be made {args.to}", file=sys.stderr)
+                    tqdm.write(f"warning: {unit} {line} could not be made {args.to}", sys.stderr)
                 yield result
 
     return rewrite
 
 
-def _as_line(result: "Result", args: Namespace) -> str:
+def _as_line(result: "Result", args: Namespace) -> bytes:
     from fairseq_styletx.rewriting.results import to_json
 
-    return to_json(result.as_dict()) if args.json else result.text
+    return f"{to_json(result.as_dict()) if args.json else result.text}\n".encode()
 
 
-def _bar(total: int | None, unit: str, output: TextIO) -> tqdm:
+def _bar(total: int | None, unit: str, output: BinaryIO) -> tqdm:
     """None where the rewrites themselves scroll past, or where standard error is a file."""
     hidden = output.isatty() or not sys.stderr.isatty()
     return tqdm(total=total, unit=unit, unit_scale=True, delay=BAR_DELAY_SECONDS, disable=hidden)
 
 
 def _rewrite_lines(
-    stream: io.BufferedIOBase, size: int | None, rewrite: Rewrite, args: Namespace, output: TextIO
+    stream: io.BufferedIOBase, size: int | None, rewrite: Rewrite, args: Namespace, output: BinaryIO
 ) -> None:
     def prompt(text: str) -> None:
         if stream.isatty():
             print(text, end="", file=sys.stderr, flush=True)
 
     prompt(f"Type a sentence to make it {args.to}. Ctrl-D ends.\n> ")
-    name, done = "standard input" if args.file == "-" else args.file, 0
+    name, done = STANDARD_INPUT if args.file == "-" else args.file, 0
     with _bar(size, "B" if size else " lines", output) as bar:
         for lines in filter(None, line_batches(stream, name, args.encoding)):
             numbers = range(done + 1, done + len(lines) + 1)
             for result in rewrite(list(map(without_ending, lines)), numbers):
-                print(_as_line(result, args), file=output, flush=True)
+                output.write(_as_line(result, args))
+                output.flush()
                 bar.update(len(result.source) if size else 1)
             done += len(lines)
             bar.update((stream.tell() if size else done) - bar.n)
@@ -162,19 +210,36 @@ def _rewrite_lines(
     prompt("\n")
 
 
-def _rewrite_table(
-    table: Table, row_count: int, rewrite: Rewrite, args: Namespace, output: TextIO
-) -> None:
-    if not args.json:
-        table.write_header(output, args.new_column)
+def _new_columns(args: Namespace) -> dict[str, type]:
+    """Naming the rewrite's column renames the others, so a table can be rewritten twice."""
+    if not args.new_column.strip():
+        raise InputError("--new-column is blank; give the column a name")
+    prefix = "" if args.new_column == NEW_COLUMN else f"{args.new_column}_"
+    more = {f"{prefix}status": str, f"{prefix}confidence": float} if args.status else {}
+    return {args.new_column: str, **more}
+
+
+def _rewrite_table(table: Table, kind: str | None, path: Path | None, args: Namespace) -> None:
+    names = _new_columns(args)
+    row_count = characters = 0
+    for row in table:  # Also finds any fault before a row is rewritten.
+        row_count, characters = row_count + 1, characters + len(row.values[0]) + 1
+    check_fit(table, kind, names)
+    with writing(args.out, path) as output:
+        rewrite = _load(args, characters, table.unit)
+        with _bar(row_count, f" {table.unit}s", output) as bar:
+            results = _results(table, rewrite, bar, output)
+            if args.json:
+                output.writelines(_as_line(result, args) for result in results)
+            else:
+                cells = ([r.text, r.status, r.confidence][: len(names)] for r in results)
+                write_table(table, kind, output, names, cells)
+
+
+def _results(table: Table, rewrite: Rewrite, bar: tqdm, output: BinaryIO) -> Iterator["Result"]:
     rows = iter(table)
-    with _bar(row_count, " rows", output) as bar:
-        while chunk := list(islice(rows, ROWS_PER_CHUNK)):
-            results = rewrite([row.values[0] for row in chunk], [row.line for row in chunk])
-            for row, result in zip(chunk, results, strict=True):
-                if args.json:
-                    print(_as_line(result, args), file=output)
-                else:
-                    table.write_row(output, row, args.new_column, result.text)
-                bar.update()
-            output.flush()
+    while chunk := list(islice(rows, ROWS_PER_CHUNK)):
+        for result in rewrite([row.values[0] for row in chunk], [row.line for row in chunk]):
+            bar.update()
+            yield result
+        output.flush()

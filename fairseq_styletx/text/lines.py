@@ -1,10 +1,14 @@
 """Reading and writing lines of text."""
 
 import codecs
+import gzip
 import io
+import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from fairseq_styletx.errors import InputError
 
@@ -40,12 +44,16 @@ def line_batches(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterato
         yield lines
 
 
+def _not_text(encoding: str) -> str:
+    return (
+        f"not {encoding.upper()} text, or holds a NUL; save it as UTF-8, or name its encoding "
+        "with --encoding, such as cp1252 or utf-16"
+    )
+
+
 def _fault(line: str, encoding: str) -> str | None:
     if "\0" in line:
-        return (
-            f"not {encoding.upper()} text, or holds a NUL; save it as UTF-8, or name its encoding "
-            "with --encoding, such as cp1252 or utf-16"
-        )
+        return _not_text(encoding)
     if len(without_ending(line)) > MAX_LINE_LENGTH:
         return f"longer than {MAX_LINE_LENGTH:,} characters; break it into several lines"
     return None
@@ -55,9 +63,45 @@ def without_ending(line: str) -> str:
     return line.rstrip("\r\n")
 
 
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
+    """A `.gz` file is unpacked as it is read."""
+    try:
+        with gzip.open(path) if is_compressed(path) else path.open("rb") as stream:
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is cut short or not gzip; get it again, or rename it") from None
+
+
+def has_mark(path: Path) -> bool:
+    """Whether a file starts with UTF-8's byte order mark."""
+    with open_bytes(path) as stream:
+        return stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+
+
+def whole_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Lines of any length, with their endings, for a parser that limits the texts in them."""
+    number = 0
+    with (
+        open_bytes(path) as stream,
+        io.TextIOWrapper(cast(BinaryIO, stream), encoding, "styletx_nul", newline="") as text,
+    ):
+        try:
+            for number, line in enumerate(text, 1):
+                if "\0" in line:
+                    raise InputError(f"{path}, line {number}: {_not_text(encoding)}")
+                yield line.removeprefix("\ufeff") if number == 1 else line
+        except UnicodeError:  # UTF-16 without its mark.
+            raise InputError(f"{path}, line {number + 1}: {_not_text(encoding)}") from None
+
+
 def file_lines(path: Path, encoding: str) -> Iterator[str]:
     """A file's lines, with their endings."""
-    with path.open("rb") as stream:
+    with open_bytes(path) as stream:
         yield from chain.from_iterable(line_batches(stream, str(path), encoding))
 
 
