@@ -11,7 +11,8 @@ from random import Random
 
 from fairseq_styletx.corpus.examples import write_examples
 from fairseq_styletx.recipes.stage import USER_DIR
-from ready.examples import PAIRS, STYLES, examples_of, read_rewrites, read_table, read_texts
+from ready.examples import PAIRS, STYLES, examples_of, read_rewrites, read_texts
+from ready.tables import read_table
 
 BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"

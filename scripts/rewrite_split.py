@@ -12,7 +12,7 @@ from fairseq_styletx.text.lines import read_lines, write_lines
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="a folder made by styletx train")
+    parser.add_argument("run", help="a model's folder, ready or small")
     parser.add_argument("data", type=Path, help="a folder of test.<style> files")
     parser.add_argument("out", type=Path, help="the folder to write <from>-<to> files into")
     parser.add_argument("--split", default="test")

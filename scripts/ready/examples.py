@@ -1,6 +1,5 @@
 """From the tables of `pairs/` to the examples that the ready model learns from."""
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import permutations
@@ -8,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 from fairseq_styletx.corpus.examples import Example
+from ready.tables import Row, read_table
 
 PAIRS = Path(__file__).parents[2] / "pairs"
 SENTIMENTS = ["negative", "positive"]
@@ -22,13 +22,6 @@ TARGETS = {
 }
 # Shares of the examples that are typed otherwise, or joined into a longer text.
 TOKENISED, LOWER_CASED, JOINED = 0.15, 0.06, 0.05
-
-Row = dict[str, str]
-
-
-def read_table(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def directions(row: Row) -> Iterator[Example]:

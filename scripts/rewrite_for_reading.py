@@ -1,0 +1,44 @@
+"""Rewrite a table of `style` and `source`, for `blind_reading.py` and `fit_confidence.py`."""
+
+import argparse
+import json
+from pathlib import Path
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.rewriting.confidence import evidence
+from fairseq_styletx.rewriting.results import Result
+from ready.tables import Row, read_table, write_table
+
+
+def described(result: Result, style: str) -> Row:
+    """Confidence is fitted for one passage at a time, so a text of several gives no evidence."""
+    features = ""
+    if len(result.sentences) == 1 and result.status != "skipped":
+        found = evidence(result.sentences[0].rewrites[0], style, result.status)
+        features = json.dumps({name: round(value, 3) for name, value in found.items()})
+    return {
+        "style": style,
+        "source": result.source,
+        "rewrite": result.text,
+        "usable": "",
+        "confidence": "" if result.confidence is None else str(result.confidence),
+        "evidence": features,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="a model's folder, ready or small")
+    parser.add_argument("texts", type=Path, help="each source, and the style to give it")
+    parser.add_argument("out", type=Path, help="the table to write")
+    args = parser.parse_args()
+
+    model, texts, rows = StyleTransfer.load(args.model), read_table(args.texts), []
+    for style in dict.fromkeys(row["style"] for row in texts):
+        sources = [row["source"] for row in texts if row["style"] == style]
+        rows += [described(result, style) for result in model.transfer(sources, style)]
+        write_table(args.out, rows)
+
+
+if __name__ == "__main__":
+    main()
