@@ -5,15 +5,20 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.backends.small.networks import Networks
+from fairseq_styletx.backends.small.options import RewritingOptions
+from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.generation.search import GPU_CHECK_STEPS, Search, beam_search
 from fairseq_styletx.generation.soft import generate_soft
 from fairseq_styletx.models.base import autocast
 from fairseq_styletx.models.shortlist import Shortlist
+from fairseq_styletx.recipes.stage import Hardware
+from fairseq_styletx.runs.layout import CLASSIFIER
 from fairseq_styletx.scoring.relevance import word_relevance
 from fairseq_styletx.text.lines import read_lines
-from tests.helpers import run, share_transferred
+from tests.helpers import FIRST_FORMAT_RUN, run, share_transferred
 from tests.tiny_models import REWRITERS, tiny_classifier, tiny_language_model, tiny_wst
 
 SOURCES = [[4, 5, 6], [7, 8, 19, 10, 3]]
@@ -98,6 +103,55 @@ def test_search_as_on_a_gpu_does_not_wait_at_every_token(corpus, name):
 
     # 32 more words allow 48 more steps.
     assert waits(34) - waits(2) <= 48 / GPU_CHECK_STEPS
+
+
+def test_a_helper_loaded_before_the_rewriter_moves_follows_it():
+    corpus = Corpus(FIRST_FORMAT_RUN / "bin")
+    options = RewritingOptions(classifier=str(FIRST_FORMAT_RUN / CLASSIFIER))
+    networks = Networks(corpus, tiny_wst(corpus), options)
+    early = networks.opposition
+    networks.rewriter.to("meta")
+    assert networks.opposition.classifier.device.type == "meta"
+    assert early is networks.opposition
+
+
+def before_each_rnn(model, observe):
+    """A list that gains what `observe` sees whenever one of cuDNN's layers is about to run."""
+    seen = []
+    for module in model.modules():
+        if isinstance(module, torch.nn.RNNBase):
+            module.register_forward_pre_hook(lambda rnn, inputs: seen.append(observe(rnn)))
+    return seen
+
+
+@pytest.mark.parametrize("is_training", [False, True])
+def test_gradients_pass_through_a_frozen_gru_only_without_cudnn(corpus, is_training):
+    model = tiny_language_model(corpus).train(is_training)
+    seen = before_each_rnn(model, lambda rnn: torch.backends.cudnn.enabled)
+    embedded = torch.zeros(1, 3, 6, requires_grad=True)
+    model.predict(embedded, torch.tensor([2]), torch.tensor([0]), Shortlist.whole(20, model.device))
+    assert seen == [is_training] * 2
+
+
+@pytest.mark.parametrize("name", [*REWRITERS, "language model"])
+def test_no_rnn_runs_under_a_gpus_autocast_which_would_mean_float16(corpus, name):
+    model = REWRITERS.get(name, tiny_language_model)(corpus)
+    seen = before_each_rnn(model, lambda rnn: torch.is_autocast_enabled("cuda"))
+    source, whole = pad_sentences(SOURCES), Shortlist.whole(20, model.device)
+    previous = [shift_right(source)] if name in REWRITERS else []
+    # Not by `torch.autocast`, which stays off where there is no GPU.
+    torch.set_autocast_enabled("cuda", True)
+    try:
+        model(source, *previous, torch.tensor([0, 1]), shortlist=whole)
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+    assert set(seen) == {False}
+
+
+def test_a_gpu_whose_driver_is_too_old_is_none(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert Hardware.find(2) == Hardware(has_gpu=False, workers=2)
 
 
 @needs_gpu

@@ -99,9 +99,7 @@ class Editor(Rewriter):
     ) -> Decoded:
         hidden, place = state
         places = place.unsqueeze(1) + torch.arange(previous.size(1), device=previous.device)
-        states, hidden = self.decoder(
-            self.embed(previous, places, styles), hidden[None].contiguous()
-        )
+        states, hidden = layers.run_rnn(self.decoder, self.embed(previous, places, styles), hidden)
         context = torch.bmm(layers.dot_attention(states, memory), memory.values)
         mixed = self.mix(torch.cat([states, context], -1)).tanh()
         relevance = self.relevance_head(mixed)

@@ -64,7 +64,7 @@ class LanguageModel(StyleModel):
             inputs = self.dropout(previous * embedded.size(2) ** 0.5) + style
             # cuDNN refuses to pass gradients back through a frozen GRU, as WST's fluency needs.
             with torch.backends.cudnn.flags(enabled=self.training):
-                states = gru(inputs)[0]
+                states = layers.run_rnn(gru, inputs)[0]
             features = output(self.dropout(states)).take_along_dim(order, 1)
             logits = shortlist.logits(features, self.embed_tokens.weight, self.output_bias)
             predictions.append(logits.log_softmax(-1))

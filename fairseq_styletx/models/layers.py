@@ -1,6 +1,7 @@
 """Layers that several models use."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,11 +21,23 @@ def token_embedding(vocabulary_size: int, dim: int) -> nn.Embedding:
     return embedding
 
 
+def run_rnn(rnn: nn.Module, inputs: Any, *state: Tensor) -> Any:
+    """Run it in its weights' precision, from a (batch, dim) state if one is given.
+
+    Whatever autocast is asked for, it would give cuDNN float16, whose gradients underflow unscaled.
+    """
+    dtype = next(rnn.parameters()).dtype
+    first = tuple(part[None].to(dtype).contiguous() for part in state)
+    with torch.autocast("cuda", enabled=False):
+        return rnn(inputs.to(dtype), first[0] if len(first) == 1 else first or None)
+
+
 def run_unpadded(rnn: nn.RNNBase, inputs: Tensor, tokens: Tensor) -> Tensor:
     """Run a recurrent layer over (batch, length, dim) so that neither direction reads padding."""
     lengths = (tokens != PAD).sum(1).cpu()
     packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
-    return pad_packed_sequence(rnn(packed)[0], batch_first=True, total_length=tokens.size(1))[0]
+    states = run_rnn(rnn, packed)[0]
+    return pad_packed_sequence(states, batch_first=True, total_length=tokens.size(1))[0]
 
 
 def masked_mean(states: Tensor, tokens: Tensor) -> Tensor:
@@ -44,5 +57,5 @@ def dot_attention(queries: Tensor, memory: Memory) -> Tensor:
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, ...]:
     """Run a one-layer LSTM from a (batch, dim) state. Returns outputs, hidden and cell."""
-    outputs, (hidden, cell) = lstm(inputs, (hidden[None].contiguous(), cell[None].contiguous()))
+    outputs, (hidden, cell) = run_rnn(lstm, inputs, hidden, cell)
     return outputs, hidden[0], cell[0]

@@ -85,7 +85,7 @@ class Wst(Rewriter):
 
     def encode(self, source: Tensor, styles: Tensor) -> tuple[Memory, State]:
         embedded = self.dropout(self.embed_tokens(source) * self.embed_scale)
-        states = self.encoder(embedded)[0]
+        states = layers.run_rnn(self.encoder, embedded)[0]
         last = states[torch.arange(len(source), device=source.device), (source != PAD).sum(1) - 1]
         values = states if self.shortcut_gate is None else torch.cat([states, embedded], -1)
         return Memory(source, self.attention_keys(states), values), (last,)
