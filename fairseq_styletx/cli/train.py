@@ -49,15 +49,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="print the commands and run nothing")
 
 
+def _check_teacher(name: str, reads_weights: bool) -> None:
+    """Refuses an unfit one now, not after the first stages."""
+    from fairseq_styletx.models import hugging_face
+    from fairseq_styletx.models.packing import check_packing
+
+    hugging_face.architecture(name)
+    if reads_weights:
+        model, _ = hugging_face.download(name)
+        check_packing(model.base_model.float(), name)
+
+
 def run(args: Namespace) -> None:
     source = arguments.source(args)
     corpus = TextCorpus.read(source)
     if args.teacher:
         if args.recipe != DEFAULT_RECIPE:
             raise InputError(f"--teacher goes with --recipe {DEFAULT_RECIPE}; leave one out")
-        from fairseq_styletx.models.hugging_face import architecture
-
-        architecture(args.teacher)  # Refuses a wrong name now, not after the first stages.
+        _check_teacher(args.teacher, reads_weights=not args.dry_run)
     hardware = Hardware.find(args.workers)
     job = Job(source, corpus, args.seed, args.minutes, args.differ_by, hardware, args.teacher)
 

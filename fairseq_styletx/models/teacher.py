@@ -16,6 +16,7 @@ from fairseq_styletx.data.prefixes import Prefixes
 from fairseq_styletx.data.vocabulary import BOS, EOS, UNK, Vocabulary
 from fairseq_styletx.models import hugging_face
 from fairseq_styletx.models.base import StyleModel
+from fairseq_styletx.models.packing import read_tree
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.style_component import StyleComponent
 
@@ -83,14 +84,7 @@ class Teacher(StyleModel):
             sentences.append([*start, *chain.from_iterable(spelt)])
             depths.append(list(accumulate(map(len, spelt), initial=len(start))))
         tree = Prefixes.of(sentences, [0] * len(sentences), self.device, root)
-        with torch.no_grad():
-            [states] = self.network.eval()(
-                input_ids=tree.tokens[None],
-                position_ids=tree.depths()[None],
-                attention_mask=(~tree.ancestors() * torch.finfo().min)[None, None],
-                use_cache=False,
-            ).last_hidden_state
-        return states[tree.paths().gather(1, tokens.new_tensor(depths))]
+        return read_tree(self.network, tree)[tree.paths().gather(1, tokens.new_tensor(depths))]
 
     def predict(self, states: Tensor, styles: Tensor, shortlist: Shortlist) -> Tensor:
         features = states + self.style_component(self.norm(states), styles.unsqueeze(1))

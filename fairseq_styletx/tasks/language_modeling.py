@@ -9,6 +9,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import PairDataset
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models import hugging_face
+from fairseq_styletx.models.packing import check_packing
 from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig
 
 TEACHER_VALIDATION_SENTENCES = 200
@@ -34,6 +35,7 @@ class TeacherTuningTask(StyleTask):
         cfg.architecture = hugging_face.architecture(self.cfg.pretrained)
         model = super().build_model(cfg, from_checkpoint)
         model.adopt(*hugging_face.download(self.cfg.pretrained), self.corpus.vocabulary)
+        check_packing(model.network, self.cfg.pretrained)
         return model
 
     def load_dataset(self, split: str, combine: bool = False, **unused: Any) -> None:
