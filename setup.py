@@ -41,6 +41,7 @@ setup(
         "openpyxl>=3.1,<4",
         "peft>=0.18,<1",
         "pot>=0.9.4,<1",
+        "psutil>=5.9",
         "py3langid>=0.3,<1",
         "pyarrow>=15",
         "rapidfuzz>=3.6,<5",

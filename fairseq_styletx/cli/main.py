@@ -46,7 +46,8 @@ def run_politely(command: Callable[[argparse.Namespace], None], args: argparse.N
     # Before importing fairseq, which would otherwise switch on its own chatter.
     logging.basicConfig(level=logging.WARNING, format="warning: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        # Tables bring their own line endings, to which Windows would add another carriage return.
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:
         command(args)
         sys.stdout.flush()

@@ -22,6 +22,9 @@ MOST_PIECES_IN_A_WORD = 4
 CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%…]+$")
 CLITIC = regex.compile(r"\w?'\w+$")
 
+# Not the vocabulary's own, since a data loader's spawned workers get that by pickle.
+_continues = functools.lru_cache(1 << 16)(subwords.continues)
+
 
 class Vocabulary(Dictionary):
     """An unknown typed word gets a temporary id from `size` upwards.
@@ -35,7 +38,6 @@ class Vocabulary(Dictionary):
         self.size = len(self)
         self.has_subwords = False
         self.unknown_words: Sequence[str] = ()
-        self._continues = functools.lru_cache(1 << 16)(self._are_one_word)
 
     @classmethod
     def load(cls, path: str) -> "Vocabulary":
@@ -115,7 +117,7 @@ class Vocabulary(Dictionary):
             return [known[token] if token < size else (token,) for token in tokens]
         words: Words = []
         for token in tokens:
-            if words and token < self.size and self._continues(words[-1][-1], token):
+            if words and token < self.size and self._are_one_word(words[-1][-1], token):
                 words[-1] += (token,)
             else:
                 words.append((max(token, UNK),))
@@ -128,7 +130,7 @@ class Vocabulary(Dictionary):
 
     def _are_one_word(self, left: int, right: int) -> bool:
         known = UNK < left < self.size and right > UNK
-        return known and subwords.continues(self[left], self[right])
+        return known and _continues(self.symbols[left], self.symbols[right])
 
     def spell(self, word: WordIds) -> str:
         text = self[word[0]] if len(word) == 1 else "".join(self[token] for token in word)

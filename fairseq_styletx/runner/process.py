@@ -34,7 +34,7 @@ def _python_command(command: list[str], workers: int) -> list[str]:
     python = [sys.executable, str(Path(__file__).with_name("exit_with_parent.py"))]
     name, *arguments = command
     if workers == 1:
-        return [*python, MODULES[name], *arguments]
+        return [*python, str(os.getpid()), MODULES[name], *arguments]
     return _python_command(launched(_python_command(command, 1), workers), 1)
 
 
@@ -49,7 +49,7 @@ def run_command(
             _python_command(command, workers),
             cwd=run,
             env={**os.environ, "PYTHONUTF8": "1", "LOGLEVEL": "INFO"},
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
