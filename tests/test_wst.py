@@ -7,7 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from fairseq.distributed import ModuleProxyWrapper
 
+from fairseq_styletx import InputError
 from fairseq_styletx.criterions.base import SampledConfig
 from fairseq_styletx.criterions.language_modeling import StyleLanguageModelingCriterion
 from fairseq_styletx.criterions.reconstruction import (
@@ -259,3 +261,16 @@ def test_the_style_component_learns_at_its_own_rate(corpus):
     optimizer.backward(-sum(bias.sum() for bias in biases))
     optimizer.step()
     assert [bias[0].item() for bias in biases] == pytest.approx([1e-3, 2e-2])
+
+
+def test_the_criterion_sees_through_fairseqs_wrapper_for_several_processes(corpus, task):
+    def loss(model):
+        torch.manual_seed(0)
+        return WstCriterion(WstCriterionConfig(), task)(model, BATCH)[0]
+
+    model, inner = tiny_wst(corpus), torch.nn.Module()
+    inner.module = model
+    assert loss(ModuleProxyWrapper(inner)) == loss(model)
+    inner.__class__ = torch.nn.parallel.DistributedDataParallel
+    with pytest.raises(InputError, match="needs --ddp-backend legacy_ddp"):
+        loss(ModuleProxyWrapper(inner))

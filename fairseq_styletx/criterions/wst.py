@@ -1,6 +1,7 @@
 """WST's second stage: L_st + alpha L_yλ + beta L_cp + gamma L_lm (Zhou et al., Eq. 11)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.criterions import register_criterion
@@ -73,10 +74,21 @@ def anchor_loss(
     return -(shortlist.pick(soft.log_probs, source) * (relevance == 0)).sum()
 
 
+def unwrapped(model: Any) -> Any:
+    """The model inside fairseq's wrappers for several processes."""
+    while hasattr(model, "module"):
+        if isinstance(model, nn.parallel.DistributedDataParallel):
+            # It shares only gradients that come through `forward`, and soft words come by steps.
+            raise InputError("in several processes, --criterion wst needs --ddp-backend legacy_ddp")
+        model = model.module
+    return model
+
+
 @register_criterion("wst", dataclass=WstCriterionConfig)
 class WstCriterion(SampledCriterion):
-    def forward(self, model: Wst, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, Log]:
+    def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, Log]:
         cfg, task = self.cfg, self.task
+        model = unwrapped(model)
         if not isinstance(model, Wst) or "relevance" not in sample:
             raise InputError("--criterion wst needs a wst --arch and --task wst_transfer")
         if cfg.anchor_weight and not cfg.keep_length:
@@ -134,6 +146,6 @@ class WstCriterion(SampledCriterion):
         predicted = soft.relevance.detach() if self.cfg.detach_content_gate else soft.relevance
         if self.cfg.plain_content:
             relevance, predicted = torch.zeros_like(relevance), torch.zeros_like(predicted)
-        embedded = soft.words @ shortlist.rows(model.embed_tokens.weight)
+        embedded = soft.words @ shortlist.rows(model.embed_tokens.weight).float()
         before = content_vector(model.embed_tokens(source), relevance, source > EOS)
         return (before - content_vector(embedded, predicted, soft.mask)).square().sum()

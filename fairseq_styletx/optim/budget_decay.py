@@ -8,6 +8,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II
+from torch import distributed
 
 from fairseq_styletx.compat import option
 
@@ -43,12 +44,19 @@ class BudgetDecay(FairseqLRScheduler):
         super().load_state_dict(state_dict)
         self.started = time.monotonic() - state_dict["seconds"]
 
+    def _seconds(self) -> float:
+        """The first process's clock: with rates of their own, the others' weights would drift."""
+        seconds = [time.monotonic() - self.started]
+        if self.cfg.decay_seconds > 0 and distributed.is_initialized():
+            distributed.broadcast_object_list(seconds, src=0)
+        return seconds[0]
+
     def step_update(self, num_updates: int) -> float:
         progress = [
             spent / budget
             for spent, budget in [
                 (num_updates, self.cfg.max_update),
-                (time.monotonic() - self.started, self.cfg.decay_seconds),
+                (self._seconds(), self.cfg.decay_seconds),
             ]
             if budget > 0
         ]
