@@ -1,7 +1,7 @@
 """Searching for and scoring rewrites of token ids, in batches of like length."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from fairseq_styletx.data.datasets import length_sorted_batches, pad_sentences, shift_right
 from fairseq_styletx.data.unknowns import hide_unknowns, restore_unknowns
+from fairseq_styletx.generation.decoding import Decoding
 from fairseq_styletx.generation.search import Hypothesis, Search, beam_search
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.models.shortlist import Shortlist
@@ -25,6 +26,7 @@ class Generator:
     beam: int = 1
     shortlist_size: int = 0
     merge_after: int = 0
+    decoding: Decoding = field(default_factory=Decoding)
 
     def rewrite(
         self, sources: Sentences, styles: Sequence[int], penalties: Sequence[np.ndarray] = ()
@@ -36,7 +38,7 @@ class Generator:
         results = {}
         size = self.model.vocabulary_size
         with self.model.evaluating():
-            search = Search(self.beam, self.shortlist_size, self.merge_after)
+            search = Search(self.beam, self.shortlist_size, self.merge_after, self.decoding)
             batch_size = max(1, self.model.batch_size(HYPOTHESES_PER_BATCH) // self.beam)
             for indices, source, style in self._batches(sources, styles, batch_size):
                 costs = None

@@ -1,4 +1,4 @@
-"""Batched beam search over any `Rewriter`."""
+"""Batched beam search and sampling over any `Rewriter`."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from fairseq_styletx.data.vocabulary import BOS, EOS, PAD, UNK
+from fairseq_styletx.generation.decoding import Decoding, Sampling
 from fairseq_styletx.models.rewriter import Memory, Rewriter
 from fairseq_styletx.models.shortlist import Shortlist
 
-# An output may have this many tokens for each of the source's, and this many more.
-LENGTH_RATIO, LENGTH_MARGIN = 1.5, 4
 # On a GPU, search asks whether all hypotheses have ended once in this many steps.
 GPU_CHECK_STEPS = 8
 
@@ -45,6 +44,7 @@ class Search(NamedTuple):
     beam: int = 1
     shortlist_size: int = 0
     merge_after: int = 0
+    decoding: Decoding = Decoding()
 
 
 class _Slots:
@@ -81,13 +81,26 @@ class _Slots:
         parents = (self.firsts.unsqueeze(1) + places // width).flatten()
         parent_rows = rows[parents]
         picked = picks[parent_rows, ranks]
-        chosen = ids[picked].masked_fill_(finished[parents, 0] | self.totals.isinf(), PAD)
-        self.tokens = torch.cat([self.tokens[parents], chosen.unsqueeze(1)], 1)
-        gained = scores[parent_rows, picked].unsqueeze(1)
-        self.log_probs = torch.cat([self.log_probs[parents], gained], 1)
-        self.unknowns_left = self.unknowns_left[parents] - (chosen == UNK).long()
-        self.is_estimated = self.is_estimated[parents]
+        self._append(parents, ids[picked], scores[parent_rows, picked])
         return parent_rows
+
+    def draw(
+        self, sampling: Sampling, scores: Tensor, steered: Tensor, rows: Tensor, ids: Tensor
+    ) -> Tensor:
+        """Like `extend`, but each slot goes on by itself, with a token drawn at random."""
+        picked = sampling.draw(steered[rows])
+        if self.tokens.size(1) == 1:
+            self.totals.zero_()
+        self.totals += steered[rows, picked].masked_fill_(self.ended, 0.0)
+        self._append(self.numbers, ids[picked], scores[rows, picked])
+        return rows
+
+    def _append(self, parents: Tensor, tokens: Tensor, log_probs: Tensor) -> None:
+        tokens = tokens.masked_fill_(self.ended[parents] | self.totals.isinf(), PAD)
+        self.tokens = torch.cat([self.tokens[parents], tokens.unsqueeze(1)], 1)
+        self.log_probs = torch.cat([self.log_probs[parents], log_probs.unsqueeze(1)], 1)
+        self.unknowns_left = self.unknowns_left[parents] - (tokens == UNK).long()
+        self.is_estimated = self.is_estimated[parents]
 
     def merge(self, length: int) -> Tensor:
         """For each slot, the one that it goes on as: the first to end in the same tokens."""
@@ -139,7 +152,7 @@ def beam_search(
     penalties: Tensor | None = None,
     prunes: bool | None = None,
 ) -> list[list[Hypothesis]]:
-    """Up to `beam` distinct rewrites of each sentence, the best first.
+    """Up to `beam` distinct rewrites of each sentence, the best first; or as many samples.
 
     penalties, shaped like source, is what search pays for writing each of the source's tokens. No
     rewrite is empty or has more unknown words than its source.
@@ -147,35 +160,46 @@ def beam_search(
     The model runs only on the `live` slots: those neither finished nor merged. Finding them makes
     a GPU wait, so there search by default `prunes` nothing and runs every slot, to the same result.
     """
-    beam, slots = search.beam, _Slots(source, search.beam)
+    beam, decoding, slots = search.beam, search.decoding, _Slots(source, search.beam)
+    # Hypotheses cannot go on alike if chance or their whole past has a say.
+    merge_after = 0 if decoding.sampling or decoding.no_repeat else search.merge_after
     prunes = source.device.type == "cpu" if prunes is None else prunes
     shortlist = Shortlist.for_sources(model.likely_tokens(search.shortlist_size), source)
     costs = None if penalties is None else _column_costs(shortlist, source, penalties)
-    limits = ((source > EOS).sum(1) * LENGTH_RATIO + LENGTH_MARGIN).long()
+    shortest, longest = zip(*map(decoding.bounds, (source > EOS).sum(1).tolist()), strict=True)
+    least, most = source.new_tensor([shortest, longest])
     memory, state = model.encode(source, styles)
     copies = _SentenceCopies(memory, shortlist, len(slots.numbers))
     # For each slot, its row among the live ones.
     live, rows = (slots.firsts, slots.numbers // beam) if prunes else (slots.numbers, slots.numbers)
     state, owners = tuple(part[live // beam] for part in state), live[:0]
 
-    for step in range(int(source.size(1) * LENGTH_RATIO) + LENGTH_MARGIN + 1):
+    for step in range(max(longest) + 1):
         if step == 0 or (prunes and not owners.equal(live // beam)):
             owners = live // beam
             seen, columns = copies.select(owners)
         decoded = model.decode(slots.tokens[live, -1:], styles[owners], seen, state, columns)
         # The special tokens come first on any shortlist, so their columns are their ids.
         scores = decoded.log_probs[:, 0]
-        scores[:, : EOS if step else UNK] = -math.inf
+        scores[:, :EOS] = -math.inf
         scores[:, UNK].masked_fill_(slots.unknowns_left[live] == 0, -math.inf)
-        if not prunes or step >= limits[owners].min():
-            scores[:, UNK:].masked_fill_((limits[owners] <= step).unsqueeze(1), -math.inf)
+        if step < max(shortest):
+            scores[:, EOS].masked_fill_(step < least[owners], -math.inf)
+        if step >= min(longest):
+            scores[:, UNK:].masked_fill_((most[owners] <= step).unsqueeze(1), -math.inf)
+        if decoding.no_repeat:
+            repeats = decoding.repeats(slots.tokens[live, 1:])
+            scores.scatter_(1, shortlist.columns(repeats), -math.inf)
         steered = scores if costs is None else scores - costs.index_select(0, owners)
-        parent_rows = slots.extend(scores, steered, rows, shortlist.ids)
+        if decoding.sampling:
+            parent_rows = slots.draw(decoding.sampling, scores, steered, rows, shortlist.ids)
+        else:
+            parent_rows = slots.extend(scores, steered, rows, shortlist.ids)
 
         ended = slots.ended
         if (prunes or step % GPU_CHECK_STEPS == GPU_CHECK_STEPS - 1) and ended.all():
             break
-        rows = slots.merge(search.merge_after)
+        rows = slots.merge(merge_after)
         if prunes:
             is_live = (rows == slots.numbers) & ~ended
             live, rows = is_live.nonzero().squeeze(1), (is_live.cumsum(0) - 1).clamp(min=0)[rows]

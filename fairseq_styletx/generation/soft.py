@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairseq_styletx.data.vocabulary import BOS, EOS, UNK
-from fairseq_styletx.generation.search import LENGTH_MARGIN
+from fairseq_styletx.generation.decoding import Decoding
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.wst import Wst
 
@@ -41,7 +41,7 @@ def generate_soft(
     banned = shortlist.ids < (UNK if keep_length else EOS)
     previous = model.embed_tokens.weight[BOS].expand(len(source), -1)
     steps = []
-    for _ in range(source.size(1) + (0 if keep_length else LENGTH_MARGIN)):
+    for _ in range(source.size(1) + (0 if keep_length else Decoding().length_margin)):
         hidden, features, relevance = model.step(previous, styles, memory, hidden)
         log_probs = (functional.linear(features, table).float() + bias).log_softmax(-1)
         allowed = log_probs.masked_fill(banned, -math.inf)

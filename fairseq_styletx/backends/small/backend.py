@@ -1,6 +1,6 @@
 """A small rewriter and its helpers, put together as a pipeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fairseq_styletx.backends.small.judging import ClassifierJudge, rerank_scorers
 from fairseq_styletx.backends.small.networks import Networks
@@ -10,6 +10,7 @@ from fairseq_styletx.backends.small.tokens import Tokens
 from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.data.tokenizer import Tokenizer
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.generation.decoding import Decoding
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.rewriting.backend import Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedLine, ExplainedWord
@@ -28,6 +29,7 @@ class SmallBackend:
 
     networks: Networks
     tokenizer: Tokenizer | None = None
+    decoding: Decoding = field(default_factory=Decoding)
 
     @property
     def styles(self) -> list[str]:
@@ -54,7 +56,9 @@ class SmallBackend:
         if options.teacher and not wishes.rerank:
             raise InputError("a teacher reranks, which needs a classifier and no --no-rerank")
         width = wishes.beam or max(wishes.nbest, RERANK_BEAM if wishes.rerank else 1)
-        generator = Generator(networks.rewriter, width, options.shortlist_size, options.merge_after)
+        generator = Generator(
+            networks.rewriter, width, options.shortlist_size, options.merge_after, self.decoding
+        )
         steering = options.rerank_steering if wishes.rerank else 0.0
         beam = Beam(generator, tokens, steering, offers_source=wishes.rerank)
         has_relevance = wishes.relevance and networks.rewriter.predicts_relevance

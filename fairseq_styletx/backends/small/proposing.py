@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Beam:
             outputs[tuple(source.tokens)] = None
         scored = {tuple(h.tokens): h for h in beam if h.log_probs and not h.is_estimated}
         candidates = []
-        for output in outputs:
+        for output in filter(partial(self.generator.decoding.allows, source.tokens), outputs):
             candidate = self.tokens.candidate(
                 source, scored.get(output) or Hypothesis.unscored(output)
             )

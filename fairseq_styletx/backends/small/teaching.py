@@ -11,6 +11,7 @@ from fairseq_styletx.backends.small.networks import Networks
 from fairseq_styletx.backends.small.proposing import Beam
 from fairseq_styletx.backends.small.tokens import Tokens
 from fairseq_styletx.data.sentence import Words, token_ids, word_starts
+from fairseq_styletx.generation.decoding import Decoding
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.rewriting.protocols import Attempt, Candidate, Request
 from fairseq_styletx.rewriting.reranking import Reranker, Step, admitted, best_first
@@ -56,6 +57,7 @@ class TaughtRanker:
     networks: Networks
     tokens: Tokens
     nbest: int
+    decoding: Decoding
 
     @classmethod
     def over(
@@ -68,7 +70,8 @@ class TaughtRanker:
             "teacher_leftover": options.teacher_leftover,
         }
         screening = [Step(scorers.quick), Step(scorers.costly), Step(beam.log_probs, SCREENED)]
-        return cls(replace(student, weights=weights), screening, networks, beam.tokens, nbest)
+        student = replace(student, weights=weights)
+        return cls(student, screening, networks, beam.tokens, nbest, beam.generator.decoding)
 
     def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         chunks = (requests[n : n + CHUNK] for n in range(0, len(requests), CHUNK))
@@ -130,5 +133,9 @@ class TaughtRanker:
         proposed = [[t for t in by_token[s] if vocabulary.is_word(t)] for s in starts]
         edits = single_edits(words, doubtful_places(source.words, words, is_leftover), proposed)
         outputs = dict.fromkeys(tokens.allowed(source, token_ids(output)) for output in edits)
-        offers = [tokens.candidate(source, Hypothesis.unscored(output)) for output in outputs]
+        offers = [
+            tokens.candidate(source, Hypothesis.unscored(output))
+            for output in outputs
+            if self.decoding.allows(source.tokens, output)
+        ]
         return admitted(request, offers, known=judged)
