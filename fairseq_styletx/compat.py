@@ -41,6 +41,11 @@ def option(default: Any, help: str) -> Any:
     return dataclasses.field(default=default, metadata={"help": help})
 
 
+def is_stock_command() -> bool:
+    """Whether the program is one of fairseq's, or a script that wraps one."""
+    return "fairseq_cli" in sys.modules
+
+
 def spare_the_garbage_collector() -> None:
     """Exempt all that exists now from collection. Importing fairseq alone makes 300,000 objects."""
     gc.freeze()
@@ -97,18 +102,13 @@ def _walk_packages_for_hydra(**arguments: Any) -> Iterator[tuple[SimpleNamespace
         yield SimpleNamespace(find_module=lambda name: loader), name, is_package
 
 
-def _is_stock_command() -> bool:
-    """Whether the program is one of fairseq's, or a script that wraps one."""
-    return "fairseq_cli" in sys.modules
-
-
 def adapt_fairseq() -> None:
     """Mend fairseq for use with `--user-dir`. Only its own commands are changed beyond that."""
     vars(hydra.core.plugins)["pkgutil"] = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
     checkpoint_utils.torch_persistent_save = _save_atomically
     PathManager.copy = staticmethod(_copy_atomically)
     torch.serialization.add_safe_globals([argparse.Namespace])
-    if _is_stock_command():
+    if is_stock_command():
         vars(torch)["load"] = load_weights
         warnings.filterwarnings("ignore", message="`torch.cuda.amp.autocast", module="fairseq")
         warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")

@@ -15,7 +15,7 @@ TESTS = Path(__file__).parent
 COMMANDS = [
     "python",
     "styletx",
-    *(f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive")),
+    *(f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive", "validate")),
 ]
 
 

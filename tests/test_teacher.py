@@ -1,22 +1,25 @@
 """The teacher, on a tiny untrained network saved as Hugging Face saves one."""
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
 
-from fairseq_styletx import StyleTransfer
+from fairseq_styletx import InputError, StyleTransfer
 from fairseq_styletx.backends.small.loading import load_small
 from fairseq_styletx.backends.small.teaching import doubtful_places, single_edits
+from fairseq_styletx.corpus.examples import Example, write_examples
 from fairseq_styletx.data.datasets import pad_sentences
 from fairseq_styletx.models import hugging_face
+from fairseq_styletx.models.packing import check_packing
 from fairseq_styletx.models.teacher import Teacher, TeacherConfig
 from fairseq_styletx.rewriting.backend import Wishes
 from fairseq_styletx.rewriting.protocols import Request
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.runs.pool import Pool
-from tests.helpers import refusal, run, tiny_corpus
+from tests.helpers import refusal, run, stock_command, tiny_corpus, train, train_command
 
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")
@@ -104,3 +107,45 @@ def test_a_teacher_that_cannot_be_used_is_refused_before_training(demo_data, tmp
     assert "not a left-to-right language model" in refusal(f"{train} {tmp_path}/bert")
     assert "cannot load the teacher" in refusal(f"{train} {Path(__file__).parent}")
     assert not (tmp_path / "run").exists()
+
+
+SMALL = {"vocab_size": 256, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "is_fit"),
+    [
+        ("llama", {"intermediate_size": 16}, True),
+        ("gpt2", {}, True),
+        ("mpt", {}, False),
+        ("bloom", {}, False),
+        ("gpt_neo", {"attention_types": [[["global", "local"], 1]]}, False),
+        ("lfm2", {"num_key_value_heads": 2, "layer_types": ["conv", "full_attention"]}, False),
+    ],
+)
+def test_only_a_network_that_reads_a_tree_as_single_sentences_may_teach(kind, settings, is_fit):
+    config = transformers.AutoConfig.for_model(kind, **SMALL, **settings, initializer_range=0.3)
+    with nullcontext() if is_fit else pytest.raises(InputError, match="misreads sentences"):
+        check_packing(transformers.AutoModel.from_config(config), kind)
+
+
+def test_a_teacher_that_misreads_trees_is_refused_before_training(network, tiny_data, tmp_path):
+    folder = shutil.copytree(network, tmp_path / "mpt")
+    transformers.MptForCausalLM(transformers.MptConfig(**SMALL)).save_pretrained(folder)
+    train = f"styletx train {tiny_data} --out {tmp_path}/run --teacher {folder}"
+    assert "misreads sentences" in refusal(train)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+def test_the_pretrained_rewriter_refuses_what_its_search_would_ignore(network, tmp_path):
+    backbone = shutil.copytree(network, tmp_path / "backbone")
+    transformers.AutoTokenizer.from_pretrained(network, eos_token="~").save_pretrained(backbone)
+    for split in ("train", "valid"):
+        write_examples(tmp_path / f"{split}.jsonl", [Example("bad soup", "good soup", "positive")])
+    flags = f"--task style_pairs --arch pretrained --criterion rewriting --backbone {backbone}"
+    assert "--amp is not supported" in refusal(train_command(tmp_path, tmp_path, f"{flags} --amp"))
+    train(tmp_path, tmp_path, f"{flags} --max-epoch 1 --store-ema")
+    flags = "--task style_pairs --target-style positive --gen-subset valid"
+    generate = stock_command("generate", tmp_path, tmp_path / "checkpoint_last.pt", flags)
+    assert "--max-len-b is not supported" in refusal(f"{generate} --max-len-b 3")

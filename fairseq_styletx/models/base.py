@@ -56,6 +56,11 @@ def _check_weights(given: dict[str, Tensor], own: dict[str, Tensor]) -> None:
             raise _unfit(name, f"has the shape {list(shape)}, not {list(weight.shape)}")
 
 
+def is_half(model: torch.nn.Module) -> bool:
+    """Whether `--fp16` has converted it."""
+    return next(model.parameters()).dtype != torch.float32
+
+
 class StyleModel(BaseFairseqModel):
     """A model that refuses weights trained on another dictionary or set of styles."""
 
@@ -118,7 +123,10 @@ class StyleModel(BaseFairseqModel):
         was_training = self.training
         self.eval()
         try:
-            with torch.no_grad(), autocast(self.precision, self.device):
+            with (
+                torch.no_grad(),
+                autocast("full" if is_half(self) else self.precision, self.device),
+            ):
                 yield
         finally:
             self.train(was_training)

@@ -10,13 +10,19 @@ from omegaconf import II
 from torch import nn
 
 from fairseq_styletx.compat import option
+from fairseq_styletx.errors import InputError
 
-_NEW = "is_new_to_the_model"
+# The one attribute that `--fp16` passes on to its full-precision copies of the parameters.
+_GROUP, _NEW = "param_group", "new"
 
 
 def mark_as_new(module: nn.Module) -> None:
     for parameter in module.parameters():
-        setattr(parameter, _NEW, True)
+        setattr(parameter, _GROUP, _NEW)
+
+
+def _is_new(parameter: nn.Parameter) -> bool:
+    return getattr(parameter, _GROUP, None) == _NEW
 
 
 @dataclass
@@ -31,7 +37,7 @@ class TwoRateAdam(FairseqOptimizer):
         super().__init__(cfg)
         params = list(params)
         groups = [
-            {"params": [p for p in params if hasattr(p, _NEW) == is_new], "factor": factor}
+            {"params": [p for p in params if _is_new(p) == is_new], "factor": factor}
             for is_new, factor in [(False, 1.0), (True, cfg.new_lr_factor)]
         ]
         self._optimizer = torch.optim.Adam(groups, fused=True)
@@ -40,6 +46,17 @@ class TwoRateAdam(FairseqOptimizer):
     @property
     def optimizer_config(self) -> dict[str, float]:
         return {}
+
+    @property
+    def supports_flat_params(self) -> bool:
+        """Asked by `--fp16`, which by default joins all parameters into one."""
+        if self.cfg.new_lr_factor != 1:
+            raise InputError("with --new-lr-factor, --fp16 needs --fp16-no-flatten-grads; add it")
+        return True
+
+    @property
+    def supports_memory_efficient_fp16(self) -> bool:
+        raise InputError("--memory-efficient-fp16 needs --optimizer adam; use that, or --fp16")
 
     def set_lr(self, lr: float) -> None:
         for group in self.param_groups:

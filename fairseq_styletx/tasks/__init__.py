@@ -1,8 +1,14 @@
-"""Which data a stage trains on, and when it is regenerated."""
+"""Which data a stage trains on, and when it is regenerated. Importing this registers everything."""
+
+from fairseq.tasks import import_tasks
 
 # `--user-dir` imports only tasks and models, so the other registered components are loaded here.
 from fairseq_styletx import compat, criterions, optim
+from fairseq_styletx.tasks import stock_commands
 
 __all__ = ["criterions", "optim"]
 
+# fairseq itself does this only for a package that nothing has imported yet.
+import_tasks(__path__[0], __name__)
 compat.adapt_fairseq()
+stock_commands.mend()

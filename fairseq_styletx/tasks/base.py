@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.optim import AMPOptimizer
 from fairseq.tasks import FairseqTask
 from numpy.typing import ArrayLike
 from omegaconf import II, MISSING
@@ -22,7 +23,7 @@ from fairseq_styletx.data.corpus import Corpus, Split
 from fairseq_styletx.data.datasets import Batch, PairDataset, RealPairs
 from fairseq_styletx.data.vocabulary import Vocabulary
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.base import StyleModel, autocast
+from fairseq_styletx.models.base import StyleModel, autocast, is_half
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.tasks.data_parallel import merged
 
@@ -87,13 +88,19 @@ class StyleTask(FairseqTask):
         return model
 
     def train_step(
-        self, sample: Batch, model: Any, criterion: Any, *others: Any, **options: Any
+        self, sample: Batch, model: Any, criterion: Any, optimizer: Any, *others: Any, **named: Any
     ) -> Any:
+        """`--amp` and `--fp16` take the place of our own mixed precision."""
+        if isinstance(optimizer, AMPOptimizer) or is_half(model):
+            if str(self.cfg.precision) == "mixed":
+                raise InputError("--precision mixed contradicts --amp and --fp16; leave one out")
+            return super().train_step(sample, model, criterion, optimizer, *others, **named)
+
         def compute_loss(*arguments: Any) -> Any:
             with autocast(self.cfg.precision, sample["target"].device):
                 return criterion(*arguments)
 
-        return super().train_step(sample, model, compute_loss, *others, **options)
+        return super().train_step(sample, model, compute_loss, optimizer, *others, **named)
 
 
 def networks_of(model: object, task: StyleTask) -> Networks:

@@ -1,7 +1,7 @@
 """The flags with which `fairseq-generate` and `fairseq-interactive` rewrite, for any model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from fairseq.dataclass import FairseqDataclass
@@ -13,18 +13,8 @@ from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, Wishes
 from fairseq_styletx.text.lines import write_lines
 from fairseq_styletx.text.styles import style_index
 
-# fairseq's search options that would be silently ignored. Each is off when false, 0 or less.
-UNSUPPORTED_SEARCH = [
-    "sampling",
-    "constraints",
-    "prefix_size",
-    "score_reference",
-    "print_alignment",
-    "match_source_len",
-    "no_repeat_ngram_size",
-    "diverse_beam_groups",
-    "lm_path",
-]
+# Of fairseq's generation options, those that any model honours, and those that are not search's.
+ALWAYS_ACCEPTED = {"_name", "beam", "nbest", "sacrebleu", "no_seed_provided"}
 
 
 @dataclass
@@ -50,12 +40,30 @@ def target_style(flags: CommandFlags, styles: Sequence[str]) -> str:
     return styles[style_index(styles, flags.target_style)]
 
 
-def refuse_unsupported(models: Sequence[object], search: GenerationConfig) -> None:
+def given_options(search: GenerationConfig) -> dict[str, str]:
+    """Those that differ from fairseq's defaults, with their flags."""
+    return {
+        field.name: f"--{field.name.replace('_', '-')}"
+        for field in fields(GenerationConfig)
+        if getattr(search, field.name) != field.default
+    }
+
+
+def refuse_unsupported(
+    models: Sequence[object], search: GenerationConfig, honoured: Collection[str] = ()
+) -> None:
+    """Any option but the `honoured` would be silently ignored."""
     if len(models) > 1:
         raise InputError("ensembles are not supported; give --path one checkpoint")
-    for name in UNSUPPORTED_SEARCH:
-        if search[name] and search[name] != -1:
-            raise InputError(f"--{name.replace('_', '-')} is not supported; leave it out")
+    for name, flag in given_options(search).items():
+        if name not in ALWAYS_ACCEPTED and name not in honoured:
+            raise InputError(f"{flag} is not supported by this model's search; leave it out")
+    if search.beam < 0:
+        raise InputError(f"--beam is {search.beam}; give 1 or more")
+    if not 1 <= search.nbest <= (search.beam or search.nbest):
+        raise InputError(
+            f"--nbest is {search.nbest}; give from 1 to --beam, which is {search.beam}"
+        )
 
 
 def wishes_of(

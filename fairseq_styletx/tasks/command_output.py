@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from fairseq_styletx.compat import is_stock_command
 from fairseq_styletx.data.datasets import Batch, unpad_sentences
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.generation.search import Hypothesis
@@ -57,7 +58,7 @@ class CommandGenerator:
         requests = list(map(self.request, sources))
         outcomes = self.pipeline.run(requests)
         for number, outcome in zip(ids, outcomes, strict=True):
-            if outcome.status == "not_moved":
+            if outcome.status == "not_moved" and is_stock_command():
                 print(f"F-{number}\tnot_moved")
 
         if self.print_relevance or self.details:

@@ -46,6 +46,7 @@ class StylePairsConfig(CommandFlags, TextRefinementConfig):
     spoiled_share: float = option(0.45, "share of the pairs also shown spoiled, to teach judging")
     seed: int = II("common.seed")
     cpu: bool = II("common.cpu")
+    amp: bool = II("common.amp")
     train_subset: str = II("dataset.train_subset")
     max_epoch: int = II("optimization.max_epoch")
 
@@ -57,6 +58,8 @@ class StylePairsTask(FairseqTask):
 
     def __init__(self, cfg: StylePairsConfig) -> None:
         super().__init__(cfg)
+        if cfg.amp:
+            raise InputError("--amp is not supported by this task; use --precision mixed")
         self.typed_lines = TypedLines()
 
     @property

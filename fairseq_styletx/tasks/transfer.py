@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from fairseq.dataclass.configs import GenerationConfig
@@ -19,7 +19,7 @@ from fairseq_styletx.data.vocabulary import EOS, Vocabulary
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.rewriter import Rewriter
 from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
-from fairseq_styletx.tasks import command_flags
+from fairseq_styletx.tasks import command_flags, decoding_flags
 from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig, networks_of
 from fairseq_styletx.tasks.command_flags import CommandFlags
 from fairseq_styletx.tasks.command_output import CommandGenerator, TypedLines
@@ -70,6 +70,9 @@ class StyleTransferTask(StyleTask):
         self.datasets[split] = PairDataset(pairs, with_targets=False)
         self.own_style = NOT_THE_TARGET
 
+    def valid_step(self, *arguments: object) -> NoReturn:
+        raise InputError("validation rewrites into all other styles; leave out --target-style")
+
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
@@ -94,11 +97,17 @@ class StyleTransferTask(StyleTask):
         return PairDataset([Pair(words, words, target) for words in sentences], with_targets=False)
 
     def build_generator(
-        self, models: list[Rewriter], args: GenerationConfig, **unused: object
+        self,
+        models: list[Rewriter],
+        args: GenerationConfig,
+        prefix_allowed_tokens_fn: object = None,
+        **unused: object,
     ) -> CommandGenerator:
-        command_flags.refuse_unsupported(models, args)
+        command_flags.refuse_unsupported(models, args, decoding_flags.HONOURED)
+        if prefix_allowed_tokens_fn:
+            raise InputError("prefix_allowed_tokens_fn is not supported; leave it out")
         spare_the_garbage_collector()
-        cfg, backend = self.cfg, SmallBackend(self.networks)
+        cfg, backend = self.cfg, SmallBackend(self.networks, None, decoding_flags.decoding_of(args))
         own_style = self.source_style or self.own_style
         if cfg.print_relevance and not self.networks.rewriter.predicts_relevance:
             raise InputError("this model predicts no relevance; leave out --print-relevance")
