@@ -8,6 +8,8 @@ from fairseq_styletx import StyleTransfer
 from fairseq_styletx.api import BUNDLED_MODEL
 from tests.helpers import run
 
+DICTIONARIES = "dict.negative.txt", "dict.positive.txt"
+
 
 def test_it_flips_both_clauses():
     text = "The pasta was cold and the waiter was rude."
@@ -27,7 +29,7 @@ def test_it_is_small_and_holds_only_weights_and_words():
     files = [path for path in BUNDLED_MODEL.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) <= 15_000_000
     others = {path.name for path in files if path.suffix != ".pt"}
-    assert others == {"README.md", "run.json", "dict.negative.txt", "dict.positive.txt"}
+    assert others == {"README.md", "card.json", "run.json", *DICTIONARIES}
 
 
 def test_rewriting_spares_the_seconds_that_trainings_libraries_take_to_import():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 # In nats. Short slang often seems a little more like some other language than like its own.
-MARGIN = 10.0
+MARGIN = 20.0
 
 
 def foreign_language(text: str, known: Sequence[str]) -> str | None:
