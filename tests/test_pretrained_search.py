@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import torch
 
+from fairseq_styletx.backends.pretrained.copying import copied, source_pairs
 from fairseq_styletx.backends.pretrained.judging import Scored, SelfJudge
 from fairseq_styletx.backends.pretrained.proposing import Search
-from fairseq_styletx.backends.pretrained.search import beam_search
+from fairseq_styletx.backends.pretrained.search import Task, beam_search
 from fairseq_styletx.data.prompts import Encoded, collate
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.protocols import Request
@@ -53,7 +54,8 @@ def test_only_the_target_and_its_end_are_learnt():
 def test_a_beam_as_wide_as_the_vocabulary_finds_every_rewrite_in_order(model):
     prompts = [model.prompts.prompt(text, "a") for text in TEXTS[:2]]
     size = model.network.config.vocab_size
-    for prompt, found in zip(prompts, beam_search(model, prompts, [1, 1], size, 1e9), strict=True):
+    beams = beam_search(model, [Task(prompt, 1) for prompt in prompts], size)
+    for prompt, found in zip(prompts, beams, strict=True):
         assert sorted(h.tokens for h in found) == [[], *([t] for t in range(1, size))]
         totals = [sum(h.log_probs) for h in found]
         assert totals == sorted(totals, reverse=True)
@@ -61,6 +63,21 @@ def test_a_beam_as_wide_as_the_vocabulary_finds_every_rewrite_in_order(model):
             log_probs, log_odds = plainly_scored(model, prompt, hypothesis.tokens)
             assert hypothesis.log_probs == pytest.approx(log_probs, abs=1e-4)
             assert hypothesis.log_odds == pytest.approx(log_odds, abs=1e-4)
+
+
+def test_a_token_is_a_copy_where_it_follows_what_it_did_in_the_source():
+    assert copied([1, 2, 3, 4], [1, 9, 3, 4, 2]) == [True, False, False, True, False]
+
+
+def test_a_doubtful_copy_loses_its_place(model):
+    prompt, size = model.prompts.prompt("x", "a"), model.network.config.vocab_size
+    [plain] = beam_search(model, [Task(prompt, 1)], size)
+    best = next(hypothesis for hypothesis in plain if hypothesis.tokens)
+    task = Task(prompt, 1, source_pairs(best.tokens), copy_weight=2)
+    [weighted] = beam_search(model, [task], size)
+    expected = {tuple(h.tokens): sum(h.log_probs) for h in plain}
+    expected[tuple(best.tokens)] += 2 * best.log_probs[0]
+    assert {tuple(h.tokens): h.score for h in weighted} == pytest.approx(expected, abs=1e-4)
 
 
 def test_special_tokens_in_a_text_stay_text(model):

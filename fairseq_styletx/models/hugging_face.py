@@ -82,7 +82,7 @@ def _fetch(name: str, revision: str | None) -> None:
 
 
 def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any, Any]:
-    """A network and its tokeniser. Nothing is asked of the hub while the cache has them."""
+    """A network and its tokeniser. They are downloaded only if the cache lacks them."""
     library = transformers()
     local = {"revision": revision or None, "local_files_only": True, "trust_remote_code": False}
 
@@ -93,7 +93,9 @@ def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any,
                 name, split_special_tokens=True, **local
             )
             build = getattr(library, kind).from_pretrained
-            return build(name, dtype=dtype, use_safetensors=True, **local), tokenizer
+            # Its look for an adapter does not inherit the other options.
+            options = {"adapter_kwargs": {"local_files_only": True}, "use_safetensors": True}
+            return build(name, dtype=dtype, **options, **local), tokenizer
 
     faults = OSError, ValueError, SafetensorError
     if not Path(name).is_dir():

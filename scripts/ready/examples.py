@@ -53,7 +53,8 @@ def _joined(examples: list[Example], rng: Random) -> Iterator[Example]:
         whole = [e for e in examples if e.style == style and e.source.endswith((".", "!", "?"))]
         for _ in range(round(JOINED * len(whole))):
             parts = rng.sample(whole, rng.choice([2, 2, 3]))
-            source, target = (" ".join(part[side] for part in parts) for side in (0, 1))
+            source = " ".join(part.source for part in parts)
+            target = " ".join(part.target for part in parts)
             yield Example(source, target, style, source != target)
 
 

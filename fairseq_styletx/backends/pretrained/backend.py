@@ -28,8 +28,9 @@ WEIGHTS = {
     "invented": 0.5,
     "dropped": 0.5,
 }
-# Strength scales these.
-STYLE_WEIGHTS = {"style": 0.3, "leftover": 1.0}
+# Strength scales these. A flip must reach every opinion, while rewording risks the meaning.
+MEANING_COPY_WEIGHT, WORDING_COPY_WEIGHT = 4.0, 2.0
+STYLE_WEIGHTS = {"copied": 0.8, "style": 0.3, "leftover": 1.0}
 
 
 def has_leftover(ranking: Sequence[Candidate]) -> bool:
@@ -81,12 +82,17 @@ class PretrainedBackend:
         weights["edits"] /= max(min(wishes.push, 1), 0.01) ** 2
         wants_choice = wishes.nbest > 1 or wishes.strength != DEFAULT_STRENGTH
         beam = wishes.beam or max(BEAM, wishes.nbest)
-        search = Search(model, beam, math.inf if wants_choice else MARGIN)
+        copy_weights = {style: wishes.push * self._copy_weight(style) for style in self.styles}
+        search = Search(model, beam, math.inf if wants_choice else MARGIN, copy_weights)
         retries = [
             Retry(lambda ranking: not ranking, Search(model, 2 * beam)),
-            Retry(has_leftover, Search(model), from_best=True),
+            Retry(has_leftover, Search(model, 1, MARGIN, copy_weights), from_best=True),
         ]
         return PersistingRanker(Reranker([search], steps, weights), retries)
+
+    def _copy_weight(self, style: str) -> float:
+        is_of_meaning = style in self.model.settings.meaning_styles
+        return MEANING_COPY_WEIGHT if is_of_meaning else WORDING_COPY_WEIGHT
 
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
         """Relevance is how much likelier a word is to stay in the style than in its opposite."""

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from fairseq_styletx.backends.pretrained.batching import batches
+from fairseq_styletx.backends.pretrained.copying import copied
 from fairseq_styletx.data.prompts import collate
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.protocols import LOG_PROB, Attempt, Candidate, Request, Verdict
@@ -99,9 +100,16 @@ class SelfJudge:
             request.notes[Scored, text] = found
         scored = [request.notes[Scored, candidate.text] for request, candidate in attempts]
         sources = self.of_sources([request for request, _ in attempts])
+        tokens = self.model.prompts.tokens
+        copies = [
+            s.log_probs[:-1][np.array(copied(tokens(r.text), tokens(candidate.text)), bool)]
+            for (r, candidate), s in zip(attempts, scored, strict=True)
+        ]
         return {
             LOG_PROB: [float(s.log_probs.sum()) for s in scored],
             "least_log_prob": [float(s.log_probs.min()) for s in scored],
+            "copied": [float(values.sum()) for values in copies],
+            "least_copied": [float(values.min(initial=0)) for values in copies],
             "usable": [log_sigmoid(s.log_odds) for s in scored],
             "usable_log_odds": [s.log_odds for s in scored],
             "subject": [-lost_subject(*a, s) for a, s in zip(attempts, sources, strict=True)],
@@ -113,7 +121,7 @@ class SelfJudge:
         found = self.style_scores(attempts)
         return {
             "style": [log_sigmoid(scores.log_odds) for scores in found],
-            "leftover": [-float(scores.opposition.max(initial=0)) for scores in found],
+            "leftover": [-worst_leftover(*a, s) for a, s in zip(attempts, found, strict=True)],
         }
 
     def relevance(self, attempts: Sequence[Attempt]) -> list[list[float]]:
@@ -121,6 +129,13 @@ class SelfJudge:
         opposites = self.model.settings.opposites
         back = [Request(c.text, opposites.get(r.style, r.style)) for r, c in attempts]
         return [scores.opposition.round(3).tolist() for scores in self.of_sources(back)]
+
+
+def worst_leftover(request: Request, candidate: Candidate, scores: StyleScores) -> float:
+    """The chance that the model would change a word that the candidate has from its source."""
+    old = {request.text[start:end].casefold() for start, end in word_spans(request.text)}
+    is_old = [candidate.text[start:end].casefold() in old for start, end in scores.words]
+    return float(scores.opposition[np.array(is_old, bool)].max(initial=0))
 
 
 def lost_subject(request: Request, candidate: Candidate, source: StyleScores) -> float:

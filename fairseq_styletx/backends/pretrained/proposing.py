@@ -1,14 +1,15 @@
 """The pretrained rewriter as a proposer."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from fairseq_styletx.backends.pretrained.batching import batches
+from fairseq_styletx.backends.pretrained.copying import source_pairs
 from fairseq_styletx.backends.pretrained.judging import Scored
-from fairseq_styletx.backends.pretrained.search import Hypothesis, beam_search
+from fairseq_styletx.backends.pretrained.search import Hypothesis, Task, beam_search
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.protocols import Request
 
@@ -18,24 +19,29 @@ LENGTH_RATIO, LENGTH_MARGIN = 2, 24
 
 @dataclass(frozen=True)
 class Search:
-    """Proposes up to `beam` rewrites within `margin` of the best log-probability."""
+    """Proposes up to `beam` rewrites within `margin` of the best. `copy_weights` are by style."""
 
     model: PretrainedRewriter
     beam: int = 1
     margin: float = math.inf
+    copy_weights: Mapping[str, float] = field(default_factory=dict)
 
     def __call__(self, requests: Sequence[Request]) -> list[list[str]]:
-        encoder = self.model.prompts
-        prompts = [encoder.prompt(r.text, r.style) for r in requests]
-        limits = [LENGTH_RATIO * len(encoder.tokens(r.text)) + LENGTH_MARGIN for r in requests]
+        tasks = list(map(self._task, requests))
         found: dict[int, list[str]] = {}
         # Only the prompts are read at once, so a batch has room for a few rows of each.
-        sizes = [math.ceil(self.beam / 4) * len(prompt) for prompt in prompts]
+        sizes = [math.ceil(self.beam / 4) * len(task.prompt) for task in tasks]
         for batch in batches(sizes, self.model.device):
-            own = [prompts[i] for i in batch], [limits[i] for i in batch]
-            beams = beam_search(self.model, *own, self.beam, self.margin)
+            own = [tasks[index] for index in batch]
+            beams = beam_search(self.model, own, self.beam, self.margin)
             found |= {i: self._texts(requests[i], b) for i, b in zip(batch, beams, strict=True)}
         return [found[index] for index in range(len(requests))]
+
+    def _task(self, request: Request) -> Task:
+        source = self.model.prompts.tokens(request.text)
+        prompt = self.model.prompts.prompt(request.text, request.style)
+        limit = LENGTH_RATIO * len(source) + LENGTH_MARGIN
+        return Task(prompt, limit, source_pairs(source), self.copy_weights.get(request.style, 0.0))
 
     def _texts(self, request: Request, hypotheses: Sequence[Hypothesis]) -> list[str]:
         """The scores are left with the request, to spare the judge reading them again."""

@@ -5,12 +5,25 @@ however sure the model is, and would leave each rewrite to be read again for its
 """
 
 import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import torch
 
+from fairseq_styletx.backends.pretrained.copying import START
+from fairseq_styletx.data.prompts import Prompts
 from fairseq_styletx.models.pretrained import PretrainedRewriter
+
+
+class Task(NamedTuple):
+    """`limit` is the most tokens of a rewrite."""
+
+    prompt: list[int]
+    limit: int
+    source_pairs: Collection[tuple[int, int]] = ()
+    copy_weight: float = 0.0
 
 
 @dataclass(eq=False)
@@ -20,6 +33,7 @@ class Hypothesis:
     row: int
     tokens: list[int] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)
+    score: float = 0.0
     unread: list[int] = field(default_factory=list)
     has_ended: bool = False
     log_odds: float | None = None
@@ -28,16 +42,16 @@ class Hypothesis:
 @torch.no_grad()
 def beam_search(
     model: PretrainedRewriter,
-    prompts: Sequence[list[int]],
-    limits: Sequence[int],
+    tasks: Sequence[Task],
     beam: int,
-    margin: float,
+    margin: float = math.inf,
 ) -> list[list[Hypothesis]]:
-    """For each prompt, up to `beam` rewrites that end within its limit, the likeliest first.
+    """For each task, up to `beam` rewrites that end within its limit, the best first.
 
-    A hypothesis is given up when its log-probability is `margin` below the best one's.
+    A score is the log-probability, plus `copy_weight` times that of the copied tokens. A hypothesis
+    is given up when it falls `margin` below the best.
     """
-    end, device = model.prompts.end, model.device
+    end, device, prompts = model.prompts.end, model.device, [task.prompt for task in tasks]
     width = max(map(len, prompts))
     tokens = torch.tensor([[end] * (width - len(p)) + p for p in prompts], device=device)
     padding = torch.tensor([[width - len(prompt)] for prompt in prompts], device=device)
@@ -45,10 +59,11 @@ def beam_search(
     beams, cache = [[Hypothesis(row)] for row in range(len(prompts))], None
     while True:
         logits, cache = model.step(tokens, mask, cache)
-        choices = logits.log_softmax(-1).topk(min(beam, logits.size(1)))
+        # One more than the beam, since the likeliest may be a copy, and lose its place.
+        choices = logits.log_softmax(-1).topk(min(beam + 1, logits.size(1)))
         values, words = choices.values.tolist(), choices.indices.tolist()
         verdicts = model.verdicts(logits).tolist()
-        for number, limit in enumerate(limits):
+        for number, task in enumerate(tasks):
             grown = []
             for old in beams[number]:
                 if old.has_ended:
@@ -57,11 +72,7 @@ def beam_search(
                     grown.append(old)
                 else:
                     options = zip(words[old.row], values[old.row], strict=True)
-                    grown += [
-                        _extended(old, word, value, model)
-                        for word, value in options
-                        if word == end or len(old.tokens) < limit
-                    ]
+                    grown += _extensions(old, options, task, model.prompts)
             beams[number] = _best(grown, beam, margin)
         live = [hypothesis for found in beams for hypothesis in found if hypothesis.unread]
         if not live:
@@ -75,14 +86,24 @@ def beam_search(
             hypothesis.row = row
 
 
-def _extended(old: Hypothesis, word: int, log_prob: float, model: PretrainedRewriter) -> Hypothesis:
-    log_probs = [*old.log_probs, log_prob]
-    if word == model.prompts.end:
-        return Hypothesis(old.row, old.tokens, log_probs, [word, *model.prompts.question], True)
-    return Hypothesis(old.row, [*old.tokens, word], log_probs, [word])
+def _extensions(
+    old: Hypothesis,
+    options: Iterable[tuple[int, float]],
+    task: Task,
+    prompts: Prompts,
+) -> Iterator[Hypothesis]:
+    last = old.tokens[-1] if old.tokens else START
+    for token, log_prob in options:
+        is_copy = (last, token) in task.source_pairs
+        score = old.score + log_prob * (1 + task.copy_weight * is_copy)
+        log_probs = [*old.log_probs, log_prob]
+        if token == prompts.end:
+            unread = [token, *prompts.question]
+            yield Hypothesis(old.row, old.tokens, log_probs, score, unread, has_ended=True)
+        elif len(old.tokens) < task.limit:
+            yield Hypothesis(old.row, [*old.tokens, token], log_probs, score, [token])
 
 
 def _best(hypotheses: Sequence[Hypothesis], count: int, margin: float) -> list[Hypothesis]:
-    scores = {hypothesis: sum(hypothesis.log_probs) for hypothesis in hypotheses}
-    best = heapq.nlargest(count, scores, key=scores.__getitem__)
-    return [hypothesis for hypothesis in best if scores[hypothesis] >= scores[best[0]] - margin]
+    best = heapq.nlargest(count, hypotheses, key=lambda hypothesis: hypothesis.score)
+    return [hypothesis for hypothesis in best if hypothesis.score >= best[0].score - margin]
