@@ -36,8 +36,8 @@ def reproduce(args: Namespace) -> None:
     if find_spec("matplotlib") is None:
         raise InputError("the plots need matplotlib; run: pip install matplotlib")
     # Imported late, so that --help answers at once.
-    from fairseq_styletx.evaluation.inputs import read_training_sentences
-    from fairseq_styletx.evaluation.metrics import Judges
+    from fairseq_styletx.evaluation.inputs import choose_tokenizer, read_training_sentences
+    from fairseq_styletx.evaluation.panel import Judges
     from reproduction import heat_maps, pseudo_pairs, rare_words, recurrence
     from reproduction.judging import Scored, read_directions, score_run
     from reproduction.report import write_report
@@ -57,7 +57,8 @@ def reproduce(args: Namespace) -> None:
         # Those not asked for may have no folder yet, or one of other settings.
         train_all(list(ready.values()))
         print(f"scoring {len(ready)} variants", file=sys.stderr)
-        tokenize = "13a" if job.corpus.uses_subwords else "none"
+        if_spaced = "13a" if job.corpus.uses_subwords else "none"
+        tokenize = choose_tokenizer(job.corpus.sentences, if_spaced)
         judges = Judges(read_training_sentences(data, DEFAULT_ENCODING), tokenize)
         analyses = [
             figure.analyse(ready, judges)

@@ -1,5 +1,6 @@
 """Finding the sources, references and outputs to evaluate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
@@ -9,6 +10,7 @@ from fairseq_styletx.corpus.folder import style_files, training_files
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.text.lines import read_lines
 from fairseq_styletx.text.segmentation import MAX_WORDS
+from fairseq_styletx.text.unspaced import is_unspaced
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Direction:
         if not path.is_file():
             raise InputError(f"{path} is missing; every system needs the same directions")
         return self.read_aligned(path)
+
+
+def choose_tokenizer(sentences: Sequence[str], if_spaced: str = "none") -> str:
+    """sacrebleu's other tokenisers would take an unspaced clause for one word."""
+    return "char" if is_unspaced(sentences) else if_spaced
 
 
 def read_training_sentences(folder: Path, encoding: str) -> dict[str, list[str]]:
@@ -88,15 +95,22 @@ def read_direction(
     for style in [source, target] if parallel else [source]:
         if style not in files:
             raise InputError(f"{data / f'{split}.{style}'} is missing; add it or change --split")
-    sources = read_lines(files[source], encoding)
-    while sources and not sources[-1].strip():
-        sources.pop()
-    if not sources:
-        raise InputError(f"{files[source]} is empty; give the sentences that were rewritten")
-    direction = Direction(source, target, files[source], sources, [], encoding)
     if parallel:
         paths = [files[target]]
     else:
-        paths = sorted((data / "references").glob(f"{direction.name}.*")) if split == "test" else []
-    direction.references.extend(map(direction.read_aligned, paths))
+        pattern = f"{source}-{target}.*"
+        paths = sorted((data / "references").glob(pattern)) if split == "test" else []
+    return direction_from_files(source, target, files[source], paths, encoding)
+
+
+def direction_from_files(
+    source: str, target: str, path: Path, references: Sequence[Path], encoding: str
+) -> Direction:
+    sources = read_lines(path, encoding)
+    while sources and not sources[-1].strip():
+        sources.pop()
+    if not sources:
+        raise InputError(f"{path} is empty; give the sentences that were rewritten")
+    direction = Direction(source, target, path, sources, [], encoding)
+    direction.references.extend(map(direction.read_aligned, references))
     return direction

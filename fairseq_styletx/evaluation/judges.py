@@ -2,12 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import SGDClassifier
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from fairseq_styletx.evaluation.protocols import LOGISTIC, SVM
+from fairseq_styletx.text.unspaced import fine_tokens, spaced
+
+Sentences = Mapping[str, Sequence[str]]
 Ngram = tuple[str, ...]
 
 # Tokens never contain a space, so these cannot clash with one.
@@ -16,15 +21,48 @@ ORDER = 3
 DISCOUNT = 0.75
 
 
-def style_judge(sentences: Mapping[str, Sequence[str]]) -> Pipeline:
-    """A linear SVM on the presence of words, marks and pairs of them. `predict` gives styles."""
+def _svm() -> Pipeline:
+    """A linear SVM on the presence of words, marks and pairs of them."""
     return make_pipeline(
-        CountVectorizer(token_pattern=r"\w+|\S", lowercase=False, ngram_range=(1, 2), binary=True),
+        CountVectorizer(
+            tokenizer=fine_tokens,
+            token_pattern=None,
+            lowercase=False,
+            ngram_range=(1, 2),
+            binary=True,
+        ),
         SGDClassifier(alpha=1e-5, class_weight="balanced", average=True, random_state=0),
-    ).fit(
+    )
+
+
+def _logistic() -> Pipeline:
+    """Logistic regression on the tf-idf of one to three words."""
+    return make_pipeline(
+        TfidfVectorizer(
+            tokenizer=lambda line: spaced(line).split(),
+            token_pattern=None,
+            ngram_range=(1, 3),
+            min_df=2,
+            sublinear_tf=True,
+        ),
+        # The default solver and tolerance stop early, by enough to move a score by a point.
+        LogisticRegression(C=10, class_weight="balanced", solver="newton-cg", tol=1e-8),
+    )
+
+
+def style_judge(sentences: Sentences, name: str = SVM) -> Pipeline:
+    """Its `predict` gives styles."""
+    return {SVM: _svm, LOGISTIC: _logistic}[name]().fit(
         [line for lines in sentences.values() for line in lines],
         [style for style, lines in sentences.items() for _ in lines],
     )
+
+
+def accuracy_by_style(
+    predict: Callable[[Sequence[str]], np.ndarray], sentences: Sentences
+) -> dict[str, float]:
+    """The percentage of each style's real sentences that a judge gives that style."""
+    return {s: 100 * float(np.mean(predict(lines) == s)) for s, lines in sentences.items()}
 
 
 def _ngrams(words: Sequence[str]) -> Iterator[Ngram]:

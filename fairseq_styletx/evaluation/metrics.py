@@ -1,20 +1,19 @@
 """Scores of a system's outputs, with bootstrap intervals."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, harmonic_mean
 
 import numpy as np
-from sacrebleu.metrics import BLEU
+from sacrebleu.metrics import CHRF
 
-from fairseq_styletx.evaluation.inputs import Direction
-from fairseq_styletx.evaluation.judges import TrigramModel, style_judge
-from fairseq_styletx.scoring.bleu import bleu, bleu_counts
-from fairseq_styletx.scoring.distance import WordMoversDistance
-from fairseq_styletx.scoring.word_vectors import count_word_vectors
+from fairseq_styletx.evaluation.protocols import HEADINGS
+from fairseq_styletx.scoring.bleu import bleu
 
 RESAMPLES = 1000
+PERCENTAGES = ["accuracy", "similarity", "fluency", "j", "unchanged"]
+_CHRF = CHRF()
 
 # For each quantity, one row per sentence of a direction.
 Measurements = dict[str, np.ndarray]
@@ -33,6 +32,12 @@ class Score:
         low, high = np.percentile(self.draws, [2.5, 97.5]).tolist()
         return low, high
 
+    @property
+    def p_value(self) -> float:
+        """Of a paired difference: how often resampling alone strays as far, either way."""
+        as_far = np.abs(self.draws - self.value) >= abs(self.value)
+        return (1 + int(as_far.sum())) / (1 + len(self.draws))
+
     def __sub__(self, other: "Score") -> "Score":
         """A paired difference, if both are of the same sentences."""
         return Score(self.value - other.value, self.draws - other.draws)
@@ -42,69 +47,45 @@ class Score:
         return f"{self.value:{spec}} ±{(high - low) / 2:{spec.lstrip('+')}}"
 
 
-class Judges:
-    def __init__(self, training_sentences: Mapping[str, Sequence[str]], tokenize: str) -> None:
-        self.tokenize = tokenize
-        self._tokenizer = BLEU(tokenize=tokenize).tokenizer
-        self.style = style_judge(training_sentences)
-        words = {style: list(map(self.words, lines)) for style, lines in training_sentences.items()}
-        self.language_models = {style: TrigramModel(lines) for style, lines in words.items()}
-        vectors = count_word_vectors(line for lines in words.values() for line in lines)
-        self.distance = WordMoversDistance(vectors)
+def chrf_counts(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[int]]:
+    """Each sentence's counts, by the method that sacrebleu's own significance tests use."""
+    return _CHRF._extract_corpus_statistics(outputs, references)
 
-    def words(self, line: str) -> list[str]:
-        return self._tokenizer(line).split()
 
-    def measure(self, direction: Direction, outputs: list[str]) -> Measurements:
-        language_model = self.language_models[direction.target_style]
-        pairs = list(zip(map(self.words, outputs), map(self.words, direction.sources), strict=True))
-        measurements = {
-            "in_style": self.style.predict(outputs) == direction.target_style,
-            "unchanged": [output == source for output, source in pairs],
-            "distance": [self.distance(output, source) for output, source in pairs],
-            "log_prob": [language_model.log_prob(output) for output, _ in pairs],
-            "tokens": [len(output) + 1 for output, _ in pairs],
-        }
-        for name, references in [
-            ("self_bleu", [direction.sources]),
-            ("bleu", direction.references),
-        ]:
-            if references:
-                measurements[name] = [
-                    bleu_counts(output, lines, self.tokenize)
-                    for output, *lines in zip(outputs, *references, strict=True)
-                ]
-        return {name: np.array(rows) for name, rows in measurements.items()}
+def chrf(counts: np.ndarray) -> float:
+    return _CHRF._compute_score_from_stats(counts.tolist()).score
 
 
 def summarise(directions: Sequence[Measurements]) -> dict[str, float]:
-    """Directions count equally, as in the papers. Perplexity is over all their tokens."""
+    """Every score that the measurements allow.
 
-    def mean(name: str) -> float:
-        return fmean(direction[name].mean() for direction in directions)
+    Directions count equally, as in the papers. Perplexity is over all their tokens.
+    """
+    measured = set.intersection(*map(set, directions))
+
+    def percentage(name: str) -> float:
+        return 100 * fmean(direction[name].mean() for direction in directions)
+
+    def from_counts(name: str, formula: Callable[[np.ndarray], float]) -> float:
+        return fmean(formula(direction[name].sum(0)) for direction in directions)
 
     def total(name: str) -> float:
         return sum(direction[name].sum() for direction in directions)
 
-    def mean_bleu(name: str) -> float:
-        return fmean(bleu(direction[name].sum(0)) for direction in directions)
-
-    accuracy, self_bleu = 100 * mean("in_style"), mean_bleu("self_bleu")
-    scores = {"accuracy": accuracy}
-    if all("bleu" in direction for direction in directions):
-        score = mean_bleu("bleu")
-        scores |= {
-            "bleu": score,
-            "g2": math.sqrt(accuracy * score),
-            "h2": harmonic_mean([accuracy, score]),
-        }
-    return scores | {
-        "self_bleu": self_bleu,
-        "self_g2": math.sqrt(accuracy * self_bleu),
-        "wmd": mean("distance"),
-        "perplexity": math.exp(-total("log_prob") / total("tokens")),
-        "unchanged": 100 * mean("unchanged"),
-    }
+    scores = {name: percentage(name) for name in PERCENTAGES if name in measured}
+    scores |= {name: from_counts(name, bleu) for name in ("bleu", "self_bleu") if name in measured}
+    if "chrf" in measured:
+        scores["chrf"] = from_counts("chrf", chrf)
+    if "wmd" in measured:
+        scores["wmd"] = percentage("wmd") / 100
+    if "log_prob" in measured:
+        scores["perplexity"] = math.exp(-total("log_prob") / max(1, total("tokens")))
+    if "accuracy" in measured:
+        scores["self_g2"] = math.sqrt(scores["accuracy"] * scores["self_bleu"])
+        if "bleu" in measured:
+            scores["g2"] = math.sqrt(scores["accuracy"] * scores["bleu"])
+            scores["h2"] = harmonic_mean([scores["accuracy"], scores["bleu"]])
+    return {name: scores[name] for name in HEADINGS if name in scores}
 
 
 def with_intervals(directions: Sequence[Measurements]) -> dict[str, Score]:
@@ -112,7 +93,7 @@ def with_intervals(directions: Sequence[Measurements]) -> dict[str, Score]:
     rng = np.random.default_rng(0)
 
     def resample(direction: Measurements) -> Measurements:
-        count = len(direction["tokens"])
+        count = len(direction["unchanged"])
         drawn = rng.integers(count, size=count)
         return {name: rows[drawn] for name, rows in direction.items()}
 

@@ -1,66 +1,84 @@
-"""Several systems' scores side by side, with a signature of how they were computed."""
+"""Scoring a benchmark's systems under one protocol."""
 
-import hashlib
-import json
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import sacrebleu
-from tabulate import tabulate
+from tqdm import tqdm
 
-from fairseq_styletx.errors import InputError
-from fairseq_styletx.evaluation.inputs import (
-    choose_directions,
-    read_direction,
-    read_training_sentences,
-)
-from fairseq_styletx.evaluation.metrics import RESAMPLES, Judges, Score, with_intervals
+from fairseq_styletx.evaluation.benchmark import Benchmark, from_folder
+from fairseq_styletx.evaluation.cache import Cache, digest
+from fairseq_styletx.evaluation.inputs import Direction, choose_tokenizer
+from fairseq_styletx.evaluation.metrics import RESAMPLES, Measurements, with_intervals
+from fairseq_styletx.evaluation.panel import Judges
+from fairseq_styletx.evaluation.presentation import Report
+from fairseq_styletx.evaluation.protocols import PROTOCOL_VERSION, Protocol
 from fairseq_styletx.text.lines import DEFAULT_ENCODING
-from fairseq_styletx.text.styles import style_index
 
-# Raised whenever a judge, a metric or the JSON layout changes.
-PROTOCOL_VERSION = 1
 COPY_SYSTEM = "copy the input"
-HEADINGS = {
-    "accuracy": "Acc",
-    "bleu": "BLEU",
-    "g2": "G2",
-    "h2": "H2",
-    "self_bleu": "self-BLEU",
-    "self_g2": "self-G2",
-    "wmd": "WMD",
-    "perplexity": "PPL",
-    "unchanged": "Unchanged",
-}
 
 
-@dataclass(frozen=True)
-class Report:
-    signature: str
-    systems: list[tuple[str, dict[str, Score]]]
+def _versioned(protocol: Protocol) -> Callable[[str | None], str]:
+    revisions = {}
+    if protocol.pretrained:
+        from fairseq_styletx.evaluation.pretrained import revision
 
-    def as_json(self) -> str:
-        systems = [
-            {
-                "system": name,
-                **{metric: round(score.value, 4) for metric, score in scores.items()},
-                "intervals": {m: [round(x, 4) for x in s.interval] for m, s in scores.items()},
-            }
-            for name, scores in self.systems
-        ]
-        report = {"version": PROTOCOL_VERSION, "signature": self.signature, "systems": systems}
-        return json.dumps(report, indent=2, ensure_ascii=False)
+        revisions = {name: f"@{revision(name)}" for name in protocol.pretrained}
+    return lambda name: name + revisions.get(name, "") if name else ""
 
-    def as_table(self) -> str:
-        def cell(metric: str, score: Score) -> str:
-            return format(score, ".3f" if metric == "wmd" else ".1f")
 
-        rows = [
-            {"System": name, **{HEADINGS[m]: cell(m, score) for m, score in scores.items()}}
-            for name, scores in self.systems
-        ]
-        table = tabulate(rows, headers="keys", disable_numparse=True)
-        return f"{table}\n\n± is half the width of a 95% bootstrap interval.\n{self.signature}"
+def _signature(benchmark: Benchmark, protocol: Protocol, tokenize: str) -> str:
+    directions, versioned = benchmark.directions, _versioned(protocol)
+    has_references = bool(directions[0].references)
+    by_perplexity = "ppl-ratio" if protocol.embedder and protocol.language_model else ""
+    fields = {
+        "protocol": PROTOCOL_VERSION,
+        "data": digest([benchmark.training, [[d.sources, d.references] for d in directions]])[:8],
+        "split": benchmark.split,
+        "directions": ",".join(d.name for d in directions),
+        "refs": ",".join(str(len(d.references)) for d in directions),
+        "tok": tokenize,
+        "chrf": "c6-w0-b2" if has_references else "",
+        "judge": "+".join(map(versioned, protocol.style_judges)),
+        "labels": ",".join(map("=".join, protocol.labels)),
+        "lm": versioned(protocol.language_model),
+        "sim": versioned(protocol.embedder),
+        "flu": versioned(protocol.fluency_judge) or by_perplexity,
+        "resamples": RESAMPLES,
+        "sacrebleu": sacrebleu.__version__,
+    }
+    return "|".join(f"{key}:{value}" for key, value in fields.items() if value)
+
+
+def compare(
+    benchmark: Benchmark, protocol: Protocol, tokenize: str | None, cache_folder: Path | None = None
+) -> Report:
+    """The last system is the input, copied. No judge is built if the cache has everything."""
+    directions = benchmark.directions
+    tokenizer = tokenize or choose_tokenizer([line for d in directions for line in d.sources])
+    signature = _signature(benchmark, protocol, tokenizer)
+    cache = Cache(cache_folder, signature)
+
+    @functools.cache
+    def judges() -> Judges:
+        return Judges(benchmark.training, tokenizer, protocol, directions)
+
+    def measure(direction: Direction, outputs: list[str]) -> Measurements:
+        def compute() -> dict[str, list]:
+            return {k: rows.tolist() for k, rows in judges().measure(direction, outputs).items()}
+
+        found = cache.get([direction.name, outputs], compute)
+        return {name: np.array(rows) for name, rows in found.items()}
+
+    held_out = cache.get(benchmark.held_out, lambda: judges().held_out_accuracy(benchmark.held_out))
+    systems = [*benchmark.systems, (COPY_SYSTEM, [d.sources for d in directions])]
+    scored = [
+        (name, with_intervals(list(map(measure, directions, outputs))))
+        for name, outputs in tqdm(systems, unit="system", leave=False, disable=None)
+    ]
+    return Report(signature, scored, held_out)
 
 
 def evaluate(
@@ -70,45 +88,9 @@ def evaluate(
     source: str | None = None,
     target: str | None = None,
     parallel: bool = False,
-    tokenize: str = "none",
+    tokenize: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> Report:
-    training = read_training_sentences(data, encoding)
-    styles = list(training)
-    source, target = (name and styles[style_index(styles, name)] for name in (source, target))
-    chosen = [choose_directions(styles, system, source, target) for system in systems]
-    pairs = sorted({pair for pairs in chosen for pair in pairs})
-    directions = [read_direction(data, split, *pair, parallel, encoding) for pair in pairs]
-    if lacking := [
-        d.name for d in directions if not d.references and any(o.references for o in directions)
-    ]:
-        raise InputError(
-            f"{data / 'references'} has nothing for {lacking[0]}; add {lacking[0]}.0, "
-            "or evaluate one direction with --from and --to"
-        )
-    names = [system.resolve().name for system in systems]
-    if len(set(names)) < len(names):
-        names = list(map(str, systems))
-    outputs = [[d.read_outputs(system) for d in directions] for system in systems]
-
-    judges = Judges(training, tokenize)
-    scored = [
-        (name, with_intervals(list(map(judges.measure, directions, lines))))
-        for name, lines in zip(
-            [*names, COPY_SYSTEM], [*outputs, [d.sources for d in directions]], strict=True
-        )
-    ]
-    texts = json.dumps([training, [[d.sources, d.references] for d in directions]])
-    signature = {
-        "protocol": PROTOCOL_VERSION,
-        "data": hashlib.sha256(texts.encode()).hexdigest()[:8],
-        "split": split,
-        "directions": ",".join(d.name for d in directions),
-        "refs": ",".join(str(len(d.references)) for d in directions),
-        "tok": tokenize,
-        "judge": "svm-2gram",
-        "lm": "kn-3gram",
-        "resamples": RESAMPLES,
-        "sacrebleu": sacrebleu.__version__,
-    }
-    return Report("|".join(f"{key}:{value}" for key, value in signature.items()), scored)
+    """Compare the systems with judges trained on `data`."""
+    benchmark = from_folder(data, systems, split, source, target, parallel, encoding)
+    return compare(benchmark, Protocol(), tokenize)

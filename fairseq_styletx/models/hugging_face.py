@@ -123,6 +123,10 @@ def load_classifier(name: str) -> tuple[Any, Any]:
     return _load("AutoModelForSequenceClassification", name, "", torch.float32)
 
 
+def load_encoder(name: str) -> tuple[Any, Any]:
+    return _load("AutoModel", name, "", torch.float32)
+
+
 def _is_causal(config: Any) -> bool:
     return any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in config.architectures or [])
 

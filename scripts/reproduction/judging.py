@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.evaluation.inputs import Direction, read_direction
-from fairseq_styletx.evaluation.metrics import RESAMPLES, Judges, Score, with_intervals
+from fairseq_styletx.evaluation.metrics import RESAMPLES, Score, with_intervals
+from fairseq_styletx.evaluation.panel import Judges
 from fairseq_styletx.text.lines import DEFAULT_ENCODING, write_lines
 from reproduction.training import Run
 

@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.evaluation.inputs import Direction
-from fairseq_styletx.evaluation.metrics import Judges, Score, with_intervals
+from fairseq_styletx.evaluation.metrics import Score, with_intervals
+from fairseq_styletx.evaluation.panel import Judges
 from fairseq_styletx.runs.layout import BIN
 from fairseq_styletx.runs.pool import Entry, Pool
 from fairseq_styletx.tasks.refinement import TOKEN

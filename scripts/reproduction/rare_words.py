@@ -12,7 +12,9 @@ from fairseq_styletx.data.corpus import Split
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
 from fairseq_styletx.data.vocabulary import UNK
-from fairseq_styletx.evaluation.metrics import Judges, Score
+from fairseq_styletx.evaluation.metrics import Score
+from fairseq_styletx.evaluation.panel import Judges
+from fairseq_styletx.evaluation.protocols import SVM
 from fairseq_styletx.generation.generator import Generator
 from fairseq_styletx.scoring.lexicon import style_lexicon
 from fairseq_styletx.tasks.style_noise import StyleNoiseConfig
@@ -64,7 +66,7 @@ def flip_rate(networks: Networks, rare: list[RareWord], judges: Judges) -> Score
     for word, style, sentences in rare:
         beams = generator.rewrite(list(map(token_ids, sentences)), [style] * len(sentences))
         outputs = [vocabulary.sentence(best.tokens) for best, *_ in beams]
-        verdicts = judges.style.predict([output.text for output in outputs])
+        verdicts = judges.style[SVM].predict([output.text for output in outputs])
         rates.append(
             fmean(
                 100 * (verdict == networks.corpus.styles[style] and word not in output.word_ids)

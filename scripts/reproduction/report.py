@@ -8,7 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 from fairseq_styletx.evaluation.metrics import Score
-from fairseq_styletx.evaluation.report import HEADINGS
+from fairseq_styletx.evaluation.protocols import HEADINGS
 from fairseq_styletx.text.lines import write_lines
 from reproduction.analysis import Analysis
 from reproduction.claims import REPORTED, Claim, compare
