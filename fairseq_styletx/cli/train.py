@@ -84,9 +84,11 @@ def run(args: Namespace) -> None:
         return
     training.train(args.recipe, job, args.out, introduction)
 
-    from fairseq_styletx.run_report import FILE_NAME, write_report
+    from fairseq_styletx.run_report import FILE_NAME, describe_judge, write_report
 
-    for direction in write_report(args.out, job.corpus, warnings)[:SHOWN_DIRECTIONS]:
+    directions = write_report(args.out, job.corpus, warnings)
+    say(f"\nHeld-out accuracy of the style judge: {describe_judge(directions)}")
+    for direction in directions[:SHOWN_DIRECTIONS]:
         say(
             f"\n{direction.source} -> {direction.target}: {direction.accuracy:.0f}% in style, "
             f"BLEU {direction.self_bleu:.0f} against the source"
