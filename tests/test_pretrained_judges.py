@@ -150,6 +150,16 @@ def test_a_trained_judge_is_left_out_by_name_without_a_corpus(evaluate):
     assert "|judge:style@" in report["signature"]
 
 
+def test_a_system_added_to_a_cache_scores_as_it_does_afresh(texts, evaluate, tmp_path):
+    flags = "--judge style --language-model lm --embedder embedder"
+    evaluate(f"{flags} --cache {tmp_path}/cache")
+    write_lines(tmp_path / "another", texts[1][::-1])
+    files = f"{tmp_path}/another --source sources --from negative --to positive"
+    added = evaluate(f"{flags} --cache {tmp_path}/cache", files)
+    assert added == evaluate(flags, files)
+    assert 0 < added["systems"][0]["fluency"] < 100
+
+
 def test_a_changed_model_changes_the_signature_and_misses_the_cache(folder, evaluate, tmp_path):
     model = shutil.copytree(folder / "style", tmp_path / "style")
     before = evaluate(f"--judge {model} --cache {tmp_path}/cache")

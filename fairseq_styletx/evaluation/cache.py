@@ -33,3 +33,6 @@ class Cache:
         with replacing(path) as stream:
             stream.write(json.dumps(value).encode())
         return value
+
+
+NO_CACHE = Cache(None, "")

@@ -1,11 +1,13 @@
 """A protocol's judges, ready to measure each sentence of a system's outputs."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from sacrebleu.metrics import BLEU
 
+from fairseq_styletx.evaluation.cache import NO_CACHE, Cache
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.evaluation.judges import (
     Sentences,
@@ -27,6 +29,7 @@ from fairseq_styletx.scoring.word_vectors import count_word_vectors
 
 # From lines and their style to each one's log-probability and number of tokens.
 LanguageModel = Callable[[Sequence[str], str], tuple[np.ndarray, np.ndarray]]
+Embedder = Callable[[Sequence[str]], np.ndarray]
 
 
 def relative_fluency(
@@ -40,6 +43,17 @@ def relative_fluency(
     return np.exp(gain.clip(max=0))
 
 
+def _remembering(model: LanguageModel, cache: Cache) -> LanguageModel:
+    """For a model that ignores the style. It is the slowest judge, and the sources recur."""
+
+    @functools.cache
+    def read(lines: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+        found = cache.get(["log_probs", lines], lambda: [a.tolist() for a in model(lines, "")])
+        return np.array(found[0]), np.array(found[1])
+
+    return lambda lines, style: read(tuple(lines))
+
+
 class Judges:
     """Pretrained style judges must know the target styles of `directions`."""
 
@@ -49,15 +63,16 @@ class Judges:
         tokenize: str,
         protocol: Protocol = PROTOCOLS[DEFAULT_PROTOCOL],
         directions: Sequence[Direction] = (),
+        cache: Cache = NO_CACHE,
     ) -> None:
-        self.tokenize = tokenize
+        self.tokenize, self._cache = tokenize, cache
         self._tokenizer = BLEU(tokenize=tokenize).tokenizer
         self.style: dict[str, Any] = dict.fromkeys(protocol.style_judges)
         self.language_model: LanguageModel | None = None
-        self.embedder: Callable[[Sequence[str]], np.ndarray] | None = None
+        self.embedder: Embedder | None = None
         self.fluency_judge: Any = None
         self.distance: Callable[[list[str], list[str]], float] | None = None
-        self._of_sources: dict[tuple[Any, ...], Any] = {}
+        self._vectors: dict[tuple[str, ...], np.ndarray] = {}
         # Loading comes first, since it may show a mistake and training takes longer.
         if protocol.pretrained:
             self._load(protocol, [*training, *(d.source_style for d in directions)], directions)
@@ -77,7 +92,9 @@ class Judges:
                 protocol.fluency_judge, [ACCEPTABLE], protocol.labels, {ACCEPTABLE}
             )
         if protocol.language_model and protocol.language_model != TRIGRAM:
-            self.language_model = pretrained.LanguageModel(protocol.language_model)
+            self.language_model = _remembering(
+                pretrained.LanguageModel(protocol.language_model), self._cache
+            )
         if protocol.embedder:
             self.embedder = pretrained.Embedder(protocol.embedder)
 
@@ -122,26 +139,24 @@ class Judges:
         # A blank line says nothing, whatever a model makes of it.
         is_written = np.array([bool(line.strip()) for line in outputs])
         if self.embedder:
-            source_vectors = self._once(self.embedder, tuple(direction.sources))
+            source_vectors = self._source_vectors(self.embedder, direction)
             cosines = (self.embedder(outputs) * source_vectors).sum(1, dtype=float)
             found["similarity"] = is_written * cosines.clip(0, 1)
         if self.fluency_judge:
             found["fluency"] = is_written & (self.fluency_judge.predict(outputs) == ACCEPTABLE)
         elif self.embedder and self.language_model:
-            source = self._once(
-                self.language_model, tuple(direction.sources), direction.source_style
-            )
+            source = self.language_model(direction.sources, direction.source_style)
             fluency = relative_fluency(found["log_prob"], found["tokens"], *source)
             found["fluency"] = is_written * fluency
         if found.keys() >= {"accuracy", "similarity", "fluency"}:
             found["j"] = found["accuracy"] * found["similarity"] * found["fluency"]
         return found
 
-    def _once(self, model: Callable[..., Any], *arguments: Any) -> Any:
+    def _source_vectors(self, embedder: Embedder, direction: Direction) -> np.ndarray:
         """Every system has the same sources."""
-        if (key := (model, *arguments)) not in self._of_sources:
-            self._of_sources[key] = model(*arguments)
-        return self._of_sources[key]
+        if (key := tuple(direction.sources)) not in self._vectors:
+            self._vectors[key] = embedder(direction.sources)
+        return self._vectors[key]
 
     def _overlap(self, direction: Direction, outputs: list[str]) -> Measurements:
         def counts(references: list[list[str]]) -> list[list[int]]:

@@ -63,7 +63,7 @@ def compare(
 
     @functools.cache
     def judges() -> Judges:
-        return Judges(benchmark.training, tokenizer, protocol, directions)
+        return Judges(benchmark.training, tokenizer, protocol, directions, cache)
 
     def measure(direction: Direction, outputs: list[str]) -> Measurements:
         def compute() -> dict[str, list]:
