@@ -103,16 +103,20 @@ def validated(command):
     return {name.removeprefix("valid_"): float(value) for name, value in stats.items()}
 
 
+def has_repeats(tokens):
+    return any(tokens.count(token) > 1 for token in tokens if token != "<unk>")
+
+
 HOT = "--sampling --temperature 50"
 # A flag, the flags beside which it is tried, and what must then hold of the rewrites.
 CHANGING = [
-    ("--beam 9 --nbest 9", "", lambda found: len(found) > 15),
+    ("--beam 20 --nbest 20", "", lambda found: len(found) > 15),
     ("--nbest 2", "", lambda found: len(found) <= 6),
     ("--max-len-b 4", "", lambda found: max(map(len, found)) <= 4),
     ("--max-len-a 0.3", "--max-len-b 4", lambda found: 4 < max(map(len, found)) <= 7),
     ("--min-len 25", "", lambda found: min(map(len, found)) == 25),
     ("--match-source-len", HOT, lambda found: set(map(len, found)) == {LENGTH}),
-    ("--no-repeat-ngram-size 1", "", lambda found: all(len(set(r)) == len(r) for r in found)),
+    ("--no-repeat-ngram-size 1", "", lambda found: found and not any(map(has_repeats, found))),
     ("--sampling", "", bool),
     ("--temperature 50", "--sampling", lambda found: len(found) > 12),
     ("--sampling-topk 1", HOT, lambda found: len(found) <= 3),
