@@ -12,6 +12,7 @@ from fairseq_styletx.corpus import subwords
 from fairseq_styletx.data.tokenizer import DictionaryCutter, cut_typed
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.text.edits import Edit, apply_edits
+from fairseq_styletx.text.english import FUNCTION_WORDS
 from fairseq_styletx.text.phrases import find_phrases
 from tests.helpers import tiny_corpus
 
@@ -70,6 +71,7 @@ def test_tokenised_words_know_their_offsets_and_ids(corpus):
         ("The pasta at Luigi's wasn't good.", "the pasta at Luigi 's was n't good ."),
         ("WON\u2019T return!😡", "wo n't return !"),
         ("Cafe\u0301 (http://a.b/c), 4.50", "café ( http://a.b/c ) , 4.50"),
+        ("Bad at 7 p.m., i.e. bad.", "bad at 7 p.m. , i.e. bad ."),
         ("服务很好", "服务 很 好"),
         ("Mr. <a href='x y'>Good.</a>", "mr. good ."),
     ],
@@ -99,6 +101,8 @@ def test_typed_text_is_tokenised_like_the_corpus(word_model, typed, expected):
         ("Not good.", "good .", "Good."),
         ("Will return.", "i will not return .", "I will not return."),
         ("Pasta (very bad), Zed", "pasta ( good ) , Zed", "Pasta (good), Zed"),
+        ("The Pasta Was Bad", "the pasta was very good", "The Pasta Was Very Good"),
+        ("服务好", "服务 很 好", "服务很好"),
         ("Pasta (very bad)", "pasta ( bad )", "Pasta (bad)"),
         ("bad,very bad", "good , great", "good,great"),
         ("Good, not bad.", "good .", "Good."),
@@ -106,6 +110,20 @@ def test_typed_text_is_tokenised_like_the_corpus(word_model, typed, expected):
 )
 def test_only_the_edited_words_change(word_model, typed, output, expected):
     assert spliced(word_model, typed, output) == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "typed", "expected"),
+    [
+        (sorted(FUNCTION_WORDS), "No, will not.", "No, I will."),
+        (sorted(FUNCTION_WORDS), "no, will not.", "no, i will."),
+        (["no", "i", "will", "not"], "No, will not.", "No, i will."),
+    ],
+)
+def test_a_new_i_takes_a_capital_in_english_with_capitals(tmp_path, words, typed, expected):
+    vocabulary = tiny_corpus(tmp_path, [*words, ",", "."], "xy").vocabulary
+    model = vocabulary, partial(cut_typed, DictionaryCutter(vocabulary.indices))
+    assert spliced(model, typed, "no , i will .") == expected
 
 
 def test_an_edit_is_no_wider_than_its_words(word_model):
@@ -119,6 +137,7 @@ def test_an_edit_is_no_wider_than_its_words(word_model):
     [
         ("The  Żółć wasn\u2019t good. 😀", "The Żółć was good.", "The  Żółć was good. 😀"),
         ("The soup was bad!", "The soup was bad, very bad!", "The soup was bad, very bad!"),
+        ("菜很难吃。", "菜很 好。", "菜很好。"),
         ("菜很难吃。🍜", "菜很好。", "菜很好。🍜"),
     ],
 )

@@ -1,11 +1,13 @@
 """Whatever a model proposes, a text keeps its protected spans, its layout and its sentences."""
 
 import re
+from collections import Counter
 from random import Random
 
 import pytest
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.corpus.cleaning import training_sentences
 from fairseq_styletx.rewriting.pipeline import Pipeline
 from fairseq_styletx.rewriting.reranking import Reranker
 from fairseq_styletx.text.edits import apply_edits
@@ -34,6 +36,7 @@ def small():
         ("Hey. Send it now.", "Hello, please send it now."),
         ("bad food, rude staff. never again", "Bad food. Rude staff. Never again."),
         ("Bad. Bad.", "Good, good."),
+        ("Bad (again) :(", "Good, again :))"),
         ("Send {file} by 3pm.", "Could you please let me have {file} by 3pm?"),
         ("The Food Was Awful", "The food was not satisfactory."),
     ],
@@ -69,6 +72,8 @@ def test_a_proposal_is_mended(source, proposal, expected):
         ("The food was bad.The staff was rude.", "The staff was kind."),
         ("Bad. Bad.", "Good."),
         ("Bad!", "!"),
+        ("(awful)", "(great)!)"),
+        ("Awful food。", "Great food!。"),
         ("It was <b>not</b> good.", "It was <b></b> good."),
         *(
             ("It was bad.", proposal)
@@ -131,35 +136,78 @@ def test_a_wrapped_paragraph_is_one_line_to_a_model(typed, line, proposal, expec
     assert result == expected == apply_edits(typed, result.edits)
 
 
+# A text, and the right rewrite by a model that knows no more than OPPOSITES.
+OPPOSITES = {"terrible": "great", "awful": "great", "bad": "good", "rude": "kind", "not ": "very "}
+KINDS = [
+    ("A terrible use of $89.", "A great use of $89."),
+    ("The food was terrible.The staff was rude.", "The food was great.The staff was kind."),
+    ("The food was bad<br />The staff was rude", "The food was good<br />The staff was kind"),
+    ("Bad food for $9.99.The staff was rude.", "Good food for $9.99.The staff was kind."),
+    ("Dinner at 7 p.m. was awful.", "Dinner at 7 p.m. was great."),
+    ("The file bad.txt was terrible.", "The file bad.txt was great."),
+    ("The site awful.com was terrible.", "The site awful.com was great."),
+    ("# Terrible service", "# Great service"),
+    ("Awful: ![bad photo](img/bad.png)", "Great: ![bad photo](img/bad.png)"),
+    ("The `bad` code was awful.\n```\nbad\n```", "The `bad` code was great.\n```\nbad\n```"),
+    ("The ${bad} order was terrible.", "The ${bad} order was great."),
+    ("&quot;awful&quot;", "&quot;great&quot;"),
+    ("\x1b[31;1m Awful\x1b[0m", "\x1b[31;1m Great\x1b[0m"),
+    ("a1\tTerrible\t2024", "a1\tGreat\t2024"),
+    ("The food was not\ngood.", "The food was very\ngood."),
+    ("The Food Was Awful", "The Food Was Great"),
+    ("<p>The food was awful. </p>", "<p>The food was great. </p>"),
+]
+
+
+@pytest.mark.parametrize(("typed", "expected"), KINDS)
+def test_a_model_that_swaps_words_wherever_it_finds_them_edits_prose_alone(typed, expected):
+    def swapped(text):
+        for word, opposite in OPPOSITES.items():
+            text = text.replace(word, opposite).replace(word.title(), opposite.title())
+        return [text]
+
+    assert rewritten(typed, swapped) == expected
+
+
+# Each … stands for words of the model's choosing.
 @pytest.mark.parametrize(
-    ("typed", "pattern"),
+    ("typed", "expected"),
     [
-        ("Don't waste your $89.", r"\w.* \$89[.!]"),
-        ("The food was terrible.The staff was rude.", r"The food was \w+\.The staff was .*ly\."),
-        ("Bad food<br />Rude staff", r"\w+ food!?<br />\w+ staff!?"),
-        ("Dinner at 7 p.m. was awful.", r".*inner at 7 p\.m\..*"),
-        ("The file bad.txt was terrible.", r"The file bad\.txt was great\."),
-        ("# Terrible service", "# Great service!?"),
-        ("The [awful food](a/bad.png) was _bad_.", r"The \[(\w+ )?food\]\(a/bad.png\) was _\w+_\."),
-        ("The ${poor} order was terrible.", r"The \$\{poor\} order was great\."),
-        ("It was &quot;awful&quot;.", r"It was &quot;\w+&quot;[.!]"),
-        ("\x1b[31mTerrible\x1b[0m service", "\x1b\\[31mGreat\x1b\\[0m service!?"),
-        ("a1\tTerrible\t2024", r"a1\t[A-Z][\w !]+\t2024"),
-        ("The food was not\ngood.", r"The food was( very)?\ngood\."),
-        ("The food was terrible נורא.", r"The food was great נורא\."),
-        ("The Food Was Awful", "The Food Was [A-Z][a-z]+!?"),
-        ("<p>The food was awful. </p>", r"<p>The food was great\. </p>"),
+        ("Don't waste your $89.", "… your $89."),
+        ("Don't waste your 89 dollars.", "… 89 dollars."),
+        ("The food was terrible.The staff was rude.", "The food was great.The staff was …."),
+        ("The food was bad.<br />The staff was rude.", "The food was ….<br />The staff was …."),
+        ("The awful food cost $9.99.The staff was rude.", "The … cost $9.99.The staff was …."),
+        ("Dinner at 7 p.m. was awful.", "Dinner at 7 p.m. was great."),
+        ("Acme Inc. is terrible.", "Acme Inc. is …."),
+        ("The file bad.txt was terrible.", "The file bad.txt was great."),
+        ("# Terrible service", "# Great service!"),
+        ("The [awful food](a/bad.png) was _bad_.", "The […](a/bad.png) was _…_."),
+        ("The `bad` code was terrible.", "The `bad` code was great."),
+        ("The ${poor} order was terrible.", "The ${poor} order was great."),
+        ("&quot;awful&quot;", "&quot;…!&quot;"),
+        ("\x1b[31mThe food was awful.\x1b[0m", "\x1b[31mThe food was great.\x1b[0m"),
+        ("a1\tTerrible\t2024", "a1\t…!\t2024"),
+        ("The food was not\ngood.", "The food was very\ngood."),
+        ("The food was terrible נורא.", "The food was great נורא."),
+        ("The Food Was Awful", "The Food Was Amazing!"),
+        ("<p>The food was awful. </p>", "<p>The food was great. </p>"),
     ],
 )
-def test_the_small_model_edits_prose_alone(small, typed, pattern):
+def test_the_small_model_edits_prose_alone(small, typed, expected):
     result = small.transfer(typed, "positive")
     assert result.status == "rewritten"
-    assert re.fullmatch(pattern, result)
+    assert re.fullmatch("[A-Za-z ]+".join(map(re.escape, expected.split("…"))), result)
+
+
+def test_the_small_model_keeps_a_price_that_it_is_told_to(small):
+    result = small.transfer("Don't waste your $89.", "positive", keep=["$89"])
+    assert (result.status, result[-10:]) == ("rewritten", " your $89.")
 
 
 @pytest.mark.parametrize(
     "typed",
-    ["1.", "菜很难吃。", "נורא", "Zxqv brrt", "![bad](bad.png)", "`bad`", "<b></b>", "." * 999],
+    ["1.", "菜很难吃。", "נורא", "Zxqv brrt", "![bad photo](img/bad.png)", "</p>", "." * 999],
 )
 def test_the_small_model_skips_what_it_cannot_read(small, typed):
     result = small.transfer(typed, "positive", source="negative")
@@ -222,6 +270,18 @@ def test_all_survives_a_model_that_damages_whatever_it_is_given():
         assert_in_order(needed, result)
         assert [result.count(c) for c in "\n\t#"] == [text.count(c) for c in "\n\t#"]
     assert changed > 150
+
+
+def test_all_survives_preparation():
+    rng = Random(2)
+    for _ in range(200):
+        text, needed = mixed_text(rng)
+        subjects, spans = needed[::5], needed[1::5]
+        sentences = training_sentences(text, Counter())
+        assert len(sentences) == len(subjects), text
+        for sentence, subject, span in zip(sentences, subjects, spans, strict=True):
+            start = re.escape(f"The {subject} for {span.replace('&amp;', '&')} was ")
+            assert re.fullmatch(rf"{start}[a-z]+\.", sentence), text
 
 
 def test_all_survives_the_small_model(small):

@@ -35,7 +35,7 @@ def sample(sentences: Mapping[str, Sequence[str]], size: int) -> dict[str, list[
     return {s: Random(0).sample(lines, min(size, len(lines))) for s, lines in sentences.items()}
 
 
-def _split(text: str, dropped: Counter[str]) -> tuple[str, ...]:
+def training_sentences(text: str, dropped: Counter[str]) -> tuple[str, ...]:
     sentences = []
     for start, end in sentence_spans(text):
         if end - start > MAX_CHARACTERS:
@@ -76,7 +76,7 @@ class TextCorpus:
         given = source.read()
         dropped = given.dropped
         texts = {
-            style: [sentences for text in lines if (sentences := _split(text, dropped))]
+            style: [sentences for text in lines if (sentences := training_sentences(text, dropped))]
             for style, lines in given.train.items()
         }
         counts = {
@@ -92,7 +92,9 @@ class TextCorpus:
             dropped["sentences found under several styles"] += found.total() - own
             size = min(max(1, round(HELD_OUT_SHARE * len(train[style]))), MAX_VALID_SENTENCES)
             if style in given.valid:
-                offered = list({s: None for t in given.valid[style] for s in _split(t, dropped)})
+                offered = list(
+                    {s: None for t in given.valid[style] for s in training_sentences(t, dropped)}
+                )
                 valid[style] = Random(0).sample(offered, min(len(offered), MAX_VALID_SENTENCES))
             else:
                 valid[style] = _hold_out(texts[style], set(train[style]), size)

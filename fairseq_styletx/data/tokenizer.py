@@ -9,12 +9,18 @@ from typing import NamedTuple
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED
+from fairseq_styletx.text.english import ABBREVIATIONS
 from fairseq_styletx.text.protected import ENTITY, protected_spans
 from fairseq_styletx.text.segmentation import fold
 
 _CHUNK = regex.compile(r"[^\s\u2581\u200b\ufeff\p{Cc}\p{Cs}]+")
 _GRAPHEME = regex.compile(rf"{ENTITY}|\X")
-_PART = regex.compile(rf"[{UNSPACED}]+|\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*|([.-])\1+|\X")
+# To a model, a dot on its own ends the sentence, so those of "p.m." stay in their word.
+_SHORTENED = r"\d{0,2}\p{L}(?:\.\p{L}\b)++\.?|(?i:\L<abbreviations>)\.(?!\.)"
+_PART = regex.compile(
+    rf"[{UNSPACED}]+|{_SHORTENED}|\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*|([.-])\1+|\X",
+    abbreviations=ABBREVIATIONS,
+)
 # No dictionary has a longer word in a script without spaces.
 LONGEST_UNSPACED_WORD = 12
 _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")

@@ -16,8 +16,11 @@ from fairseq_styletx.text.protected import Protected, protected_spans
 from fairseq_styletx.text.segmentation import has_prose, has_word
 from fairseq_styletx.text.typography import in_keeping
 
-# Tabs, line breaks, what a broken token decodes to, and the makings of markup.
-_NOT_PROSE = regex.compile(r"[\p{Cc}\u2028\u2029\ufffd`|\\]")
+# Tabs, line breaks, what a broken token decodes to, the makings of markup, and two scripts' stops.
+_NOT_PROSE = regex.compile(
+    r"[\p{Cc}\u2028\u2029\ufffd`|\\]|[.!?][。\uff01\uff1f]|[。\uff01\uff1f][.!?]"
+)
+_FACE = regex.compile(r"[:;=]['-]?[()]++|(?<!\S)[()][:;](?!\S)")
 
 
 def keeps_its_words(request: Request, text: str) -> bool:
@@ -50,7 +53,14 @@ def _dress_words(text: str, left: Protected, right: Protected) -> bool:
     return left.kind == right.kind == "mark" and inside[:1].isalnum() and inside == inside.strip()
 
 
+def _unclosed_brackets(text: str) -> int:
+    text = _FACE.sub("", text)
+    return text.count("(") - text.count(")")
+
+
 def adds_structure(request: Request, text: str) -> bool:
+    if _unclosed_brackets(text) not in (0, _unclosed_brackets(request.text)):
+        return True
     added = _NOT_PROSE.findall(text)
     if added and not Counter(added) <= Counter(_NOT_PROSE.findall(request.text)):
         return True

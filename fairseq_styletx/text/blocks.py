@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from fairseq_styletx.text.edits import Span
-from fairseq_styletx.text.english import LEADING_ON
+from fairseq_styletx.text.english import LEADING_ON, OPENERS
 from fairseq_styletx.text.protected import masked, protected_spans
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 WORD, MARK, CLOSING_MARK = "\ufffc", "\ufff9", "\ufffb"
 # A line this long may have been broken for its length alone, whatever begins the next.
 WRAPPED_LENGTH = 50
+# A line of fewer words may be a greeting, a title or an item.
+CLAUSE_WORDS = 5
 
 _LINE_END = regex.compile(r"\r\n?|\n")
 _LINE = regex.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
@@ -122,4 +124,9 @@ def _runs_on(line: str, following: str) -> bool:
         return True
     last = _LAST_WORD.match(line)
     is_shouted = line.isupper() and following.isupper()
-    return bool(last) and (is_shouted or last[0].lower() in LEADING_ON or words[:2] in ("I ", "I'"))
+    if last and (is_shouted or last[0].lower() in LEADING_ON or words[:2] in ("I ", "I'")):
+        return True
+    # The capital is then a name's, in a sentence that ends on the second line.
+    is_clause = len(line.split()) >= CLAUSE_WORDS and not line.istitle()
+    ends = following.rstrip().endswith((".", "!", "?"))
+    return bool(last) and is_clause and ends and words.split()[0].lower() not in OPENERS

@@ -15,6 +15,14 @@ ABBREVIATIONS = _words(
     tsp tue tues univ viz vol vs wed yr yrs
     """
 )
+# After a dot, one of these ends a file's name or a domain, whatever its case.
+SUFFIXES = _words(
+    """
+    avi bak bat bmp cfg com conf cpp css csv dat db dll dmg doc docx edu exe gif gov gz htm html ini
+    io ipynb jpeg jpg js json jsonl md mkv mov net odt org pdf php png ppt pptx py rar rb rtf sh sql
+    svg tex tiff tmp toml tsv txt wav webp xls xlsx xml yaml yml
+    """
+)
 # With a capital, one of these starts a sentence even after an abbreviation.
 OPENERS = _words(
     """
@@ -45,6 +53,13 @@ CURRENCY_NAMES = {
     }.items()
     for name in names.split()
 }
+# Without one of these, the number before it loses its sense.
+UNITS = frozenset(CURRENCY_NAMES) | _words(
+    """
+    % cents days feet hour hours hrs kg km miles min mins minutes months pence percent pesos rupees
+    seconds weeks years yen yuan
+    """
+)
 # A sentence of these alone says nothing that a formal text would.
 INTERJECTIONS = _words(
     """

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED
-from fairseq_styletx.text.english import ABBREVIATIONS, OPENERS, PLACEHOLDER_NAMES
+from fairseq_styletx.text.english import ABBREVIATIONS, OPENERS, PLACEHOLDER_NAMES, SUFFIXES
 
 # A "block" parts the prose on its two sides. A "mark" dresses words and is read past.
 # A "name" stands for a word that no model can spell. A "fact" is one that a model may read.
@@ -70,8 +70,11 @@ _SPAN = regex.compile(
       | (?<!{_W})(?:[@\#]|--(?<!\S--)){_LETTER}{_W}*+(?:-{_W}++)*+
       | (?<![{_W}/.\\])(?:[a-zA-Z]:\\|\\\\|~/|\.\.?/|/(?={_LETTER}{_W}*+[/.]{_W})){_PATH}
       | (?<!\S)\.(?:[a-z]{{2,}}+|[A-Z]{{2,}}+)(?!{_W})(?<!\ \.(?i:\L<openers>))
-      | (?<!\w):[a-z][a-z_\d]++:(?!\w) | -[LR][RSC]B-
-      | (?<!{_W})(?:__[a-z\d]++__|_(?:[A-Z]++|\L<placeholders>)_|{_W}++\(\))(?!{_W})
+      | (?<!\w):[a-z][a-z_\d]++:(?!\w) | (?<!\S):[a-z]{{3}}{_W}*+ | -[LR][RSC]B-
+      | (?<!{_W})(?:
+            __[a-z\d]++__ | __[A-Z\d]++(?:_[A-Z\d]++)*+__ | _(?:[A-Z]++|\L<placeholders>)_
+          | {_W}++\(\)
+        )(?!{_W})
     )
   | (?P<fact>
         (?<!{_W})(?:[A-Z]{{1,2}}(?=\$))?\p{{Sc}}\ ?\.?{_AMOUNT}(?:(?:[kKmMB]|bn)(?!{_W}))?
@@ -100,7 +103,7 @@ _SPAN = regex.compile(
 _SIGN = regex.compile(r"[^\p{L} ,.!?'\u2019]|\.\w")
 _ENTITY = regex.compile(ENTITY)
 _QUERY = regex.compile(rf"(?V1)(?=:\d|\?\w++=|[\#%=&+~]\w)(?!{ENTITY}){_PATH}")
-_SUFFIXES = frozenset({"com", "net", "org", "io", "js", "txt", "pdf", "doc", "jpg", "png", "exe"})
+_DIGIT_THEN_LETTER = regex.compile(r"\d(?!st|nd|rd|th|x|[ap]m)[a-z]{1,2}")
 _STARRED_OUT = regex.compile(r"(?<=(?<!\w)\w\w?)")
 
 
@@ -168,7 +171,7 @@ def _dotted(run: str, start: int) -> list[Protected]:
 def _lacks_a_space(left: str, right: str) -> bool:
     """Whether the dot between two words ends a sentence or an abbreviation, not part of a name."""
     word = right.lower()
-    if word in _SUFFIXES:
+    if word in SUFFIXES or _DIGIT_THEN_LETTER.fullmatch(word):
         return False
     if right[0].isdigit():
         return left.isalpha() and left[1:].islower() and len(left) > 2

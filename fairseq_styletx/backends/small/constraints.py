@@ -7,9 +7,15 @@ import regex
 
 from fairseq_styletx.data.sentence import Sentence, Stretch, Words
 from fairseq_styletx.text.edits import Span
+from fairseq_styletx.text.english import ABBREVIATIONS, UNITS
 
 _NUMBER_OR_ADDRESS = regex.compile(r"\d|://|^www\.|@\w")
 _SENTENCE_END = regex.compile(r"[.!?]\W*$")
+_UNIT_OR_ABBREVIATION = regex.compile(
+    r"(?i)\p{Sc}|(?<=[\d_] ?)\L<units>(?!\w)|\b\L<abbreviations>\.(?= *+\w)",
+    units=UNITS,
+    abbreviations=ABBREVIATIONS,
+)
 
 
 def words_within(sentence: Sentence, spans: Sequence[Span]) -> list[Stretch]:
@@ -23,6 +29,11 @@ def words_within(sentence: Sentence, spans: Sequence[Span]) -> list[Stretch]:
         for start, end in spans
     )
     return [(places[0], places[-1] + 1) for places in touched if places]
+
+
+def units_and_abbreviations(text: str) -> list[Span]:
+    """A small model drops these, as it has seen hours in complaints and dots at sentences' ends."""
+    return [match.span() for match in _UNIT_OR_ABBREVIATION.finditer(text)]
 
 
 def find_facts(words: Sequence[str]) -> list[int]:

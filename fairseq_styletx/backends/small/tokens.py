@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairseq_styletx.backends.small.constraints import find_facts, undo_edits, words_within
+from fairseq_styletx.backends.small.constraints import (
+    find_facts,
+    undo_edits,
+    units_and_abbreviations,
+    words_within,
+)
 from fairseq_styletx.backends.small.splicing import Splicer
 from fairseq_styletx.data.sentence import Sentence, Stretch, Words, token_ids
 from fairseq_styletx.data.tokenizer import Tokenizer
@@ -86,7 +91,8 @@ class Tokens:
             # A word of several pieces is rare, and a model that touches one mostly misspells it.
             facts += [place for place, word in enumerate(words) if len(word) > 1]
             kept = [(place, place + 1) for place in facts if values[place] < 0.5]
-            kept += words_within(sentence, [*request.kept, *(s[:2] for s in request.protected)])
+            spans = [*request.kept, *(span[:2] for span in request.protected)]
+            kept += words_within(sentence, [*spans, *units_and_abbreviations(request.text)])
             splicer = Splicer(sentence, self.vocabulary.knowing(sentence.unknown_words))
             request.notes[Source] = Source(words, style, values, kept, splicer)
         return [request.notes[Source] for request in requests]
