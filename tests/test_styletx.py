@@ -211,11 +211,17 @@ def test_training_never_writes_among_other_files(demo_data, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["notes"]
 
 
-def test_the_dry_run_is_a_script_that_trains(three_style_data, tmp_path):
+@pytest.fixture(scope="module")
+def few_typed_lines(tmp_path_factory, three_style_data):
+    folder = tmp_path_factory.mktemp("typed")
     for path in three_style_data.iterdir():
-        typed = [line.replace(" .", ".").capitalize() for line in read_lines(path)[:40]]
-        write_lines(tmp_path / "data" / path.name, typed)
-    train = f"styletx train {tmp_path}/data --out {tmp_path}/run --recipe sedae"
+        typed = [line.replace(" .", ".").capitalize() for line in read_lines(path)[:25]]
+        write_lines(folder / path.name, typed)
+    return folder
+
+
+def test_the_dry_run_is_a_script_that_trains(few_typed_lines, tmp_path):
+    train = f"styletx train {few_typed_lines} --out {tmp_path}/run --recipe sedae"
     script = run(f"{train} --dry-run").stdout
     assert not (tmp_path / "run").exists()
     shell(script)
@@ -223,11 +229,16 @@ def test_the_dry_run_is_a_script_that_trains(three_style_data, tmp_path):
     assert (tmp_path / "run/back_translation/checkpoint_best.pt").exists()
 
 
-def test_wst_trains_three_styles_under_a_time_limit(three_style_data, tmp_path):
-    run(f"styletx train {three_style_data} --out {tmp_path} --recipe wst --minutes 10")
+def test_wst_trains_three_styles_under_a_time_limit(few_typed_lines, tmp_path):
+    run(f"styletx train {few_typed_lines} --out {tmp_path} --recipe wst --minutes 10")
     assert 0 < Manifest.load(tmp_path).seconds_allowed["transfer"] < 600
+    assert StyleTransfer.load(tmp_path).styles == ["negative", "positive", "so-so"]
+
+
+@pytest.mark.slow
+def test_wst_learns_a_third_style(three_style_data, tmp_path):
+    run(f"styletx train {three_style_data} --out {tmp_path} --recipe wst --minutes 10")
     model = StyleTransfer.load(tmp_path)
-    assert model.styles == ["negative", "positive", "so-so"]
     assert model.transfer(["the soup was bland on monday ."], "so-so")[0].status == "rewritten"
 
 
