@@ -118,13 +118,13 @@ def test_interactive_copies_unknown_words_and_loses_no_line(trained, bin_folder,
     assert "<unk>" not in " ".join(outputs)
 
 
-@pytest.mark.parametrize("task", ["style_denoising", "edit_back_translation", "wst_transfer"])
-def test_generate_rewrites_under_a_training_tasks_name_too(untrained, bin_folder, task):
+def test_generate_rewrites_under_a_training_tasks_name_too(untrained, bin_folder):
     command = stock_command("generate", bin_folder, untrained, "--target-style positive --beam 1")
     expected = run(command).stdout
-    output = run(command.replace("--task style_transfer", f"--task {task}")).stdout
-    assert printed(output, "D") == printed(expected, "D") != printed(output, "S")
-    assert len(printed(output, "D")) == 100
+    for task in ("style_denoising", "edit_back_translation", "wst_transfer"):
+        output = run(command.replace("--task style_transfer", f"--task {task}")).stdout
+        assert printed(output, "D") == printed(expected, "D") != printed(output, "S")
+        assert len(printed(output, "D")) == 100
 
 
 def test_a_line_left_alone_claims_no_probability(untrained, bin_folder):

@@ -149,7 +149,8 @@ def test_a_terminal_gets_a_prompt_and_each_line_is_answered_before_the_next(raw_
 def test_markup_stays_text_in_every_page(tiny_run, tmp_path):
     folder, data = shutil.copytree(tiny_run, tmp_path / "run"), tmp_path / "data"
     model = StyleTransfer.load(folder)
-    text = f"The soup was stale {MARKUP}"
+    # As code, since a bare script is no part of a sentence and so is not explained.
+    text = f"The soup was stale `{MARKUP}`"
     for style in model.styles:
         write_lines(data / f"{style}.txt", [f"{text} {style} {n}" for n in range(20)])
     write_report(folder, TextCorpus.read(Source(data)), [MARKUP])
