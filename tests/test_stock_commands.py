@@ -118,7 +118,7 @@ CHANGING = [
     ("--match-source-len", HOT, lambda found: set(map(len, found)) == {LENGTH}),
     ("--no-repeat-ngram-size 1", "", lambda found: found and not any(map(has_repeats, found))),
     ("--sampling", "", bool),
-    ("--temperature 50", "--sampling", lambda found: len(found) > 12),
+    ("--temperature 50", "--sampling", lambda found: len({tokens[0] for tokens in found}) > 3),
     ("--sampling-topk 1", HOT, lambda found: len(found) <= 3),
     ("--sampling-topp 1e-6", HOT, lambda found: len(found) <= 3),
 ]
