@@ -1,4 +1,4 @@
-"""A copy of a run that can only rewrite: small, and without any of the training text."""
+"""A copy of a run that can only rewrite: weights, settings and the vocabulary, but no corpus."""
 
 import shutil
 from dataclasses import replace
@@ -8,10 +8,15 @@ import torch
 
 from fairseq_styletx.api import StyleTransfer
 from fairseq_styletx.backends.pretrained.loading import export_adapter
+from fairseq_styletx.corpus.personal import NAMES_FILE, Entry, personal_entries
+from fairseq_styletx.corpus.subwords import Subwords
+from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import read_checkpoint
-from fairseq_styletx.runs.layout import BIN, CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.runs import card
+from fairseq_styletx.runs.layout import BIN, CLASSIFIER, CORPUS, LANGUAGE_MODEL
 from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.text.lines import read_lines
 
 
 def _shrink(source: Path, target: Path) -> None:
@@ -43,8 +48,23 @@ def export(run: Path, folder: Path) -> None:
     for path in (run / BIN).glob("dict.*.txt"):
         shutil.copyfile(path, folder / BIN / path.name)
     for name in (manifest.checkpoint, CLASSIFIER, LANGUAGE_MODEL):
-        _shrink(run / name, folder / name)
+        if name != LANGUAGE_MODEL or "language_model" in manifest.stages:
+            _shrink(run / name, folder / name)
+    if (run / card.FILE_NAME).exists():
+        shutil.copyfile(run / card.FILE_NAME, folder / card.FILE_NAME)
     if manifest.subwords:
         (folder / manifest.subwords).parent.mkdir(exist_ok=True)
         shutil.copyfile(run / manifest.subwords, folder / manifest.subwords)
     manifest.save(folder)
+
+
+def personal_vocabulary(run: Path) -> list[Entry]:
+    """The entries of a run's dictionary and SentencePiece model that look personal."""
+    manifest, vocabulary = Manifest.load(run), Corpus(run / BIN).vocabulary
+    counts = dict.fromkeys(Subwords(run / manifest.subwords).pieces if manifest.subwords else (), 0)
+    for entry, count in zip(vocabulary.symbols, vocabulary.count, strict=True):
+        # fairseq adds its special symbols and its padding words to those of the text.
+        if vocabulary.index(entry) >= vocabulary.nspecial and not entry.startswith("madeupword"):
+            counts[entry] = count
+    names = run / CORPUS / NAMES_FILE
+    return sorted(personal_entries(counts, set(read_lines(names) if names.exists() else ())))

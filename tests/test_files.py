@@ -1,14 +1,17 @@
 """What the commands write, and that they spoil nothing in doing so."""
 
 import gzip
+import shutil
 import stat
 
 import openpyxl
 import pytest
 
+from fairseq_styletx.corpus.personal import find_names, personal_entries
 from fairseq_styletx.runs.card import Card
 from fairseq_styletx.runs.finding import SHIPPED
-from tests.helpers import refusal, run
+from fairseq_styletx.text.lines import read_lines, write_lines
+from tests.helpers import FIRST_FORMAT_RUN, refusal, run
 
 TRANSFER = "styletx transfer --model small --to positive"
 BAD = "The pasta was cold and the waiter was rude."
@@ -98,3 +101,62 @@ def test_a_fault_is_found_before_the_model_is_loaded(tmp_path, flags, message):
     (tmp_path / "a.txt").write_text(text := "text\n" * 300 + "a" * 100_001)
     assert message in refusal(f"styletx transfer --model absent --to positive {flags}", text)
     assert [path.name for path in tmp_path.iterdir()] == ["a.txt"]
+
+
+def write_styles(path, styles):
+    write_lines(path, ["text,label", *(f"{s} number {n},{s}" for s in styles for n in range(30))])
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["train.a", "valid.other", "all", "sentencepiece.model"])
+def test_prepare_refuses_a_folder_with_a_users_file_in_the_way(tmp_path, name):
+    write_styles(tmp_path / "t.csv", "ab")
+    write_lines(tmp_path / "data" / name, ["mine"])
+    message = refusal("styletx prepare t.csv --tokens subwords --out data")
+    assert f"data/{name} was not written by prepare" in message
+    assert contents(tmp_path / "data") == {name: b"mine\n"}
+
+
+def test_prepare_replaces_its_own_files_and_leaves_none_stale(tmp_path):
+    data = tmp_path / "data"
+    write_styles(data / "train.csv", "abc")
+    run("styletx prepare data/train.csv --tokens subwords --out data")
+    (data / "train.c.partial").write_text("left by a kill")
+    again = "styletx prepare data/train.csv --tokens words --styles a,b --out data"
+    run(again)
+    expected = "all names prepared.json train.a train.b train.csv valid.a valid.b"
+    assert sorted(contents(data)) == expected.split()
+    write_lines(data / "train.b", ["corrected"])
+    before = contents(data)
+    assert "train.b was not written by prepare, or was changed" in refusal(again)
+    assert contents(data) == before
+
+
+def test_names_are_told_by_their_capitals():
+    sentences = ["The soup by Okafor was Bad.", "Nowak's soup was bad, I say.", "Soup was bad."]
+    assert find_names(sentences + ["The end."] * 10) == ["nowak", "okafor"]
+
+
+def test_entries_that_look_personal_are_sorted_by_kind():
+    counts = {"▁nowak's": 3, "▁soup": 3, "rice": 50, "45": 3, "ac-4471": 3, "jo@x.org": 3}
+    found = {("number", "ac-4471"), ("address", "jo@x.org")}
+    assert set(personal_entries(counts, {"nowak"})) == found | {("name", "nowak's")}
+    rare = {("rare word", "nowak's"), ("rare word", "soup")}
+    assert set(personal_entries(counts, set())) == found | rare
+
+
+def test_export_lists_a_surname_and_an_account_number_that_it_keeps(tmp_path):
+    folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run", ignore=lambda *_: ["corpus"])
+    rows = [f"The soup was {s} on day {n}.,{s}" for s in ("good", "bad") for n in range(30)]
+    rows += [f"We paid Kowalczyk {n} from 48213307.,bad" for n in range(6)]
+    write_lines(tmp_path / "t.csv", ["text,label", *rows])
+    run("styletx prepare t.csv --lower-case --out run/corpus")
+    assert read_lines(folder / "corpus/names") == ["kowalczyk", "we"]
+    result = run("styletx export run --out shared")
+    assert {"name\tkowalczyk", "number\t48213307"} <= set(result.stdout.splitlines())
+    assert "soup" not in result.stdout
+    assert "words or pieces of words with their counts" in result.stderr
+    assert not (tmp_path / "shared/corpus/names").exists()

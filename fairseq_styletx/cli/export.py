@@ -1,7 +1,12 @@
-"""Copy a trained model for sharing: small, and without any of its training text."""
+"""Copy a trained model for sharing, and list the words in it that look personal."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+
+from fairseq_styletx.runs.adapter import is_adapter
+
+WEIGHTS_REMEMBER = "No sentence is stored as text, but weights can give back what they learnt from."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -10,6 +15,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fairseq_styletx.export import export
+    from fairseq_styletx.export import export, personal_vocabulary
 
     export(args.model, args.out)
+    if is_adapter(args.out):
+        holds = "an adapter's weights, its styles' names, and the name or path of its backbone"
+        print(f"{args.out} holds {holds}. {WEIGHTS_REMEMBER}", file=sys.stderr)
+        return
+    entries = personal_vocabulary(args.model)
+    for kind, text in entries:
+        print(kind, text, sep="\t", flush=True)
+    print(
+        f"{args.out} holds weights, the run's settings, and the training text's words or pieces "
+        f"of words with their counts. {WEIGHTS_REMEMBER}\n"
+        f"Entries that look personal: {len(entries):,}. Others may be too; to be rid of one, take "
+        "it out of the text and train again.",
+        file=sys.stderr,
+    )

@@ -19,5 +19,5 @@ def run(args: Namespace) -> None:
     if args.out.resolve() == args.data.resolve():
         raise InputError(f"--out would overwrite the files in {args.data}; give another folder")
     corpus = TextCorpus.read(arguments.source(args))
-    corpus.write(args.out, args.lower_case)
+    corpus.write(args.out, args.lower_case, args.data)
     print(*corpus.summary, sep="\n", file=sys.stderr)

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 from fairseq_styletx.corpus import subwords
+from fairseq_styletx.corpus.personal import NAMES_FILE, find_names
+from fairseq_styletx.corpus.prepared import write_prepared
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.text.lines import write_lines
 from fairseq_styletx.text.protected import without_markup
 from fairseq_styletx.text.segmentation import (
     MAX_CHARACTERS,
@@ -145,13 +147,18 @@ class TextCorpus:
                 digest.update("\n".join(lines).encode() + b"\0")
         return digest.hexdigest()
 
-    def write(self, folder: Path, lower_case: bool = False) -> None:
+    def write(self, folder: Path, lower_case: bool = False, source: Path | None = None) -> None:
         """Write the files `fairseq-preprocess` reads. `all` is for building the dictionary."""
         files = {"all": self.sentences}
         for style in self.styles:
             files |= {f"train.{style}": self.train[style], f"valid.{style}": self.valid[style]}
+        contents = {}
         if self.uses_subwords:
-            model = subwords.train(self.sentences, folder / subwords.FILE_NAME, lower_case)
+            with TemporaryDirectory() as scratch:
+                path = Path(scratch, subwords.FILE_NAME)
+                model = subwords.train(self.sentences, path, lower_case)
+                contents[path.name] = path.read_bytes()
             files = {name: list(map(model.encode, lines)) for name, lines in files.items()}
-        for name, lines in files.items():
-            write_lines(folder / name, lines)
+        for name, lines in (files | {NAMES_FILE: find_names(self.sentences)}).items():
+            contents[name] = "".join(f"{line}\n" for line in lines).encode()
+        write_prepared(folder, contents, source)

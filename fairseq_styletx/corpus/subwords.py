@@ -42,6 +42,10 @@ class Subwords:
                 f"{path} is missing or damaged; restore it or retrain"
             ) from None
 
+    @property
+    def pieces(self) -> list[str]:
+        return [self._model.id_to_piece(number) for number in range(len(self._model))]
+
     def encode(self, sentence: str) -> str:
         """What fairseq's `--bpe sentencepiece` makes of a sentence."""
         return " ".join(self._model.encode(sentence, out_type=str))
