@@ -54,6 +54,11 @@ COPIES = {
         'Title\nid;text\n007;"a\r\nb"\n=1;=c\n',
         'Title\nid;text;new\n007;"a\r\nb";"A\r\nB"\n=1;=c;\'=C\n',
     ),
+    "groups above the header": (
+        "a.csv",
+        "Who,,,What\nid,name,day,text\n1,b,c,a\n",
+        "Who,,,What\nid,name,day,text,new\n1,b,c,a,A\n",
+    ),
     "as Excel saves it": (
         "a.csv",
         f"{MARK}text,n\r\né,1.10\r\n\r\nb,2",
@@ -162,6 +167,7 @@ def test_unclear_quotes_are_the_users_to_settle(tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", "id,review\n1,text\n2,b\n", "no column 'text'; .*: 'id', 'review'"),
+        ("a.csv", ",review\n0,text\n", "no column 'text'; .*: 'review'"),
         ("a.csv", "review\ntext\nb\n", "no column 'text'; .*: 'review'"),
         ("a.csv", "text,NEW\na,b\n", "has a column 'new' already"),
         ("a.jsonl", '{"text": "a"}\n{"new": 1}\n', "has a column 'new' already"),
@@ -171,7 +177,7 @@ def test_unclear_quotes_are_the_users_to_settle(tmp_path):
         ("a.jsonl", '{"text": "\\ud83d"}\n', "line 1: 'text' holds half of a character"),
         ("a.csv", "text\na\n\0\n", "line 3: not UTF-8 text"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_fault_is_named_with_its_line(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):

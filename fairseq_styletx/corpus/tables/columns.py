@@ -43,6 +43,9 @@ def _is_title(row: Cells, header: Cells, is_set_apart: bool) -> bool:
     if not extent(row) or row[0].startswith("# "):
         return True
     filled, names = (sum(bool(cell.strip()) for cell in cells) for cells in (row, header))
+    # Merged cells that name groups of columns. pandas leaves only a header's first cells blank.
+    if row[0].strip() and 2 * filled <= names and not header[0].isdigit():
+        return True
     # R's header is one short too, but its rows start with their number.
     is_shorter = len(row) < len(header) and not header[0].isdigit()
     return extent(row) < extent(header) and (is_set_apart or is_shorter or 2 * filled <= names)
