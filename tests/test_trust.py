@@ -103,6 +103,13 @@ def test_a_damaged_checkpoint_is_refused_by_key(folder, key, value, message):
         StyleTransfer.load(folder)
 
 
+@pytest.mark.parametrize("name", ["run.json", "card.json", "rewriter.json"])
+def test_broken_json_is_refused_by_line(folder, name):
+    (folder / name).write_text('{"format_version": 1,\n}')
+    with pytest.raises(DamagedModelError, match=f"{name} is damaged .* line [12] column"):
+        StyleTransfer.load(folder)
+
+
 def test_a_stock_command_names_a_missing_weight_and_a_bad_option(folder):
     assert refusal(interactive(folder, "--rerank-temperature 0"), "the soup\n") == (
         "error: --rerank-temperature is 0.0; give a number above 0"

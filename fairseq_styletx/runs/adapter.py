@@ -42,6 +42,8 @@ class AdapterSettings:
             opposites = fields[key := "opposites"]
             _require({*opposites, *opposites.values()} <= set(fields["styles"]))
             _require(type(fields[key := "rank"]) is int and 0 < fields[key] <= 4096)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
         except (ValueError, TypeError, KeyError, AttributeError):
             raise DamagedModelError(f"{path} is damaged at {key!r}; restore it") from None
         return cls(**{name: fields[name] for name in cls.__dataclass_fields__})

@@ -38,6 +38,8 @@ class Card:
             confidence = fields[key := "confidence"]
             if not all(map(math.isfinite, confidence.values())):
                 raise ValueError(confidence)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
         except (ValueError, TypeError, KeyError, AttributeError):
             raise DamagedModelError(f"{path} is damaged at {key!r}; restore or delete it") from None
         return cls(languages, confidence)
