@@ -41,10 +41,18 @@ def test_a_table_can_carry_status_and_confidence(tmp_path):
     assert first == ("007", BAD, GOOD, "rewritten", 0.5)
     assert second[:4] == ("008", None, None, "skipped")
     assert "has a column 'rewrite' already" in refusal(f"{TRANSFER} o.xlsx")
-    assert run(f"{TRANSFER} o.xlsx --status --new-column b").stdout.splitlines()[:2] == [
+    (model / "card.json").unlink()
+    again = run(f"{TRANSFER} o.xlsx --model model --status --new-column b")
+    assert again.stdout.splitlines()[:2] == [
         "\ufeffid,text,rewrite,status,confidence,b,b_status,b_confidence",
         f"007,{BAD},{GOOD},rewritten,0.5,{GOOD},rewritten,",
     ]
+
+
+def test_a_missing_value_is_not_rewritten(tmp_path):
+    cells = ["NaN", "None", "#N/A", "#DIV/0!", "\\N"]
+    write_lines(tmp_path / "a.csv", ["text", *cells])
+    assert run(f"{TRANSFER} a.csv").stdout.split() == ["text,rewrite", *(f"{c}," for c in cells)]
 
 
 def test_text_keeps_its_line_endings_and_its_privacy(tmp_path):

@@ -17,6 +17,7 @@ from fairseq_styletx.cli.estimate import Estimate
 from fairseq_styletx.cli.output import refuse_same_file, writing
 from fairseq_styletx.corpus.source import TEXT_COLUMNS
 from fairseq_styletx.corpus.tables import Table, open_table
+from fairseq_styletx.corpus.tables.base import MISSING
 from fairseq_styletx.corpus.tables.formats import BINARY_FORMATS, format_of
 from fairseq_styletx.corpus.tables.plain_text import PlainText
 from fairseq_styletx.corpus.tables.writing import check_fit, write_table
@@ -239,7 +240,10 @@ def _rewrite_table(table: Table, kind: str | None, path: Path | None, args: Name
 def _results(table: Table, rewrite: Rewrite, bar: tqdm, output: BinaryIO) -> Iterator["Result"]:
     rows = iter(table)
     while chunk := list(islice(rows, ROWS_PER_CHUNK)):
-        for result in rewrite([row.values[0] for row in chunk], [row.line for row in chunk]):
+        texts = [row.values[0] for row in chunk]
+        if table.format:
+            texts = ["" if text.strip() in MISSING else text for text in texts]
+        for result in rewrite(texts, [row.line for row in chunk]):
             bar.update()
             yield result
         output.flush()

@@ -13,6 +13,11 @@ Cell = str | float | None
 NewColumns = Mapping[str, type]
 # The new cells of each row in turn.
 Added = Iterator[Sequence[Cell]]
+# A whole cell, as pandas, R, databases and spreadsheets write a missing value or an error.
+MISSING = {
+    *("NaN", "nan", "<NA>", "NA", "N/A", "n/a", "None", "NULL", "null", "\\N"),
+    *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
+}
 
 
 class Row(NamedTuple):
