@@ -64,4 +64,5 @@ def test_the_readmes_figures_are_the_results_pages():
     )
     rows = re.findall(r"(?:\| \d+\.\d ){3}\|", readme)
     assert len(rows) >= 4
+    results = re.sub(r" ±[\d.]+", "", results)
     assert [row for row in rows if row not in results] == []
