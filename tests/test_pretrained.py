@@ -150,7 +150,6 @@ def test_without_its_backbone_the_default_falls_back_for_sentiment(folder, monke
     (folder / "no backbone").mkdir()
     set_settings(folder, backbone=str(folder / "no backbone"))
     monkeypatch.setitem(finding.SHIPPED, "ready", folder)
-    monkeypatch.setattr(finding, "DEFAULT_MODEL", "ready")
     model = StyleTransfer.load()
     assert "using the small model" in caplog.text
     assert model.transfer("Worst tacos ever!", "positive") == "Best tacos ever!"

@@ -1,4 +1,4 @@
-"""Rewrite a few reviews with the bundled model, then train on a small synthetic corpus."""
+"""Rewrite a few texts with the ready model, then train on a small synthetic corpus."""
 
 import sys
 import tempfile
@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
 MINUTES = 3
 SHOWN = 5
-REVIEWS = {
+TEXTS = {
     "positive": ["The pasta was cold and the waiter was rude.", "Worst haircut I've ever had."],
     "negative": ["Great pizza. The staff at Luigi's were very friendly!"],
+    "formal": ["cant make it tmrw, can we do friday instead?"],
+    "polite": ["Stop wasting my time and send the damn report."],
 }
 
 
@@ -50,10 +52,12 @@ def run(args: Namespace) -> None:
         return
     from fairseq_styletx.api import StyleTransfer
 
-    bundled = StyleTransfer.load()
-    for target, reviews in REVIEWS.items():
-        print(f"The bundled model, to {target}")
-        _show(bundled.transfer(reviews, target))
+    default = StyleTransfer.load()
+    # The small model may be standing in, with fewer styles.
+    for target in (style for style in TEXTS if style in default.styles):
+        print(f"The default model, to {target}")
+        _show(default.transfer(TEXTS[target], target))
+    del default
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.out or Path(scratch)

@@ -9,7 +9,7 @@ from fairseq_styletx.runs.manifest import Manifest
 PACKAGE = Path(__file__).parents[1]
 # Only a string is a name, so a folder that is called the same can be given as `./small`.
 SHIPPED = {"ready": PACKAGE / "ready", "small": PACKAGE / "bundled"}
-DEFAULT_MODEL = "small"
+DEFAULT_MODEL = "ready"
 
 
 def find_model(name: str | Path | None) -> Path:
