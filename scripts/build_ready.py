@@ -1,4 +1,7 @@
-"""Rebuild the ready model's adapter from `pairs/`, with stock fairseq. Run it again to resume."""
+"""Rebuild the ready model's adapter from `pairs/`, with stock fairseq. Run it again to resume.
+
+Other flags, such as `--seed` and `--from-adapter`, go to `fairseq-train`.
+"""
 
 import argparse
 import math
@@ -63,7 +66,7 @@ def train(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--out", type=Path, required=True, help="a folder to work in; the model will be OUT/model")
     add("--backbone", default=BACKBONE, help="default: %(default)s")
@@ -72,10 +75,10 @@ def main() -> None:
     add("--epochs", type=int, default=2)
     add("--batch-size", type=int, default=128)
     add("--lr", type=float, default=7e-4)
-    args = parser.parse_args()
+    args, fairseq_flags = parser.parse_known_args()
 
     count = write_data(args.out / "data", args.pairs, with_readings=args.pairs is None)
-    flags = [f"--lr={args.lr}"]
+    flags = [f"--lr={args.lr}", *fairseq_flags]
     if args.minutes:
         flags += [f"--stop-time-hours={args.minutes / 60}", f"--decay-seconds={args.minutes * 60}"]
         flags += [f"--round-size={ROUND_SIZE}", "--disable-validation", "--log-interval=20"]

@@ -15,6 +15,7 @@ from omegaconf import II, MISSING
 from torch import Tensor
 
 from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
+from fairseq_styletx.backends.pretrained.loading import read_adapter
 from fairseq_styletx.compat import option
 from fairseq_styletx.corpus.examples import Example, read_examples
 from fairseq_styletx.data.example_datasets import ByteDataset, ByteDictionary, ExampleDataset
@@ -25,6 +26,7 @@ from fairseq_styletx.models.base import suits_half_precision
 from fairseq_styletx.models.hugging_face import newest_revision
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.noise.rewrites import Spoiler
+from fairseq_styletx.runs.finding import find_model
 from fairseq_styletx.tasks import command_flags
 from fairseq_styletx.tasks.base import Precision
 from fairseq_styletx.tasks.command_flags import CommandFlags
@@ -42,6 +44,7 @@ class StylePairsConfig(CommandFlags, TextRefinementConfig):
     precision: Precision = option(  # type: ignore[valid-type]
         "auto", "mixed holds the backbone in bfloat16; auto does so on a GPU that has it"
     )
+    from_adapter: str = option("", "start from this exported adapter: a folder, or ready")
     round_size: int = option(0, "pairs in an epoch, drawn at random (0: all)")
     spoiled_share: float = option(0.45, "share of the pairs also shown spoiled, to teach judging")
     seed: int = II("common.seed")
@@ -95,6 +98,8 @@ class StylePairsTask(FairseqTask):
             cfg.backbone = str(Path(cfg.backbone).resolve())
         cfg.backbone_revision = cfg.backbone_revision or newest_revision(cfg.backbone)
         self.model = super().build_model(cfg, from_checkpoint)
+        if self.cfg.from_adapter and not from_checkpoint:
+            self.model.load_state_dict(read_adapter(find_model(self.cfg.from_adapter)))
         return self.model
 
     def has_sharded_data(self, split: str) -> bool:

@@ -20,12 +20,15 @@ from fairseq_styletx.models.pretrained import (
 from fairseq_styletx.runs.adapter import WEIGHTS, AdapterSettings
 
 
-def load_pretrained(folder: Path) -> PretrainedBackend:
-    settings = AdapterSettings.load(folder)
+def read_adapter(folder: Path) -> dict[str, torch.Tensor]:
     try:
-        adapter = load_file(folder / WEIGHTS)
+        return load_file(folder / WEIGHTS)
     except (SafetensorError, OSError):
         raise DamagedModelError(f"{folder / WEIGHTS} is missing or damaged; restore it") from None
+
+
+def load_pretrained(folder: Path) -> PretrainedBackend:
+    settings, adapter = AdapterSettings.load(folder), read_adapter(folder)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     # The adapter's initial weights are thrown away, and must not shift the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
