@@ -14,7 +14,7 @@ $(INSTALLED): setup.py pyproject.toml constraints.txt
 		"Python 3.10 to 3.12 is needed; name one, as in: make setup PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install "pip<24.1" wheel
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev,pretrained]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 demo: setup

@@ -14,12 +14,12 @@ from random import Random
 
 from fairseq_styletx.corpus.examples import write_examples
 from fairseq_styletx.recipes.stage import USER_DIR
-from ready.examples import PAIRS, STYLES, examples_of, read_rewrites, read_texts
+from fairseq_styletx.runs.card import Card
+from ready.examples import PAIRS, STYLES, examples_of, read_texts
 from ready.tables import read_table
 
 BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
-ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-small"
 VALID_ROWS = 300
 # The task shows about this many examples for each that it is given, the spoiled ones among them.
 GROWTH = 1.5
@@ -31,14 +31,12 @@ ROUND_SIZE = 400
 MOST_TOKENS = 14_000
 
 
-def write_data(folder: Path, most_pairs: int | None, with_readings: bool) -> int:
+def write_data(folder: Path, most_pairs: int | None) -> int:
     """Returns the number of examples to train on."""
     rng = Random(0)
     rows = [row for path in sorted(PAIRS.glob("*.tsv")) for row in read_table(path)]
     rng.shuffle(rows)
     train = examples_of(rows[VALID_ROWS:][:most_pairs], rng)
-    for path in sorted(PAIRS.glob("readings/training*.tsv")) if with_readings else []:
-        train += read_rewrites(path, rng)
     write_examples(folder / "train.jsonl", train)
     write_examples(folder / "valid.jsonl", examples_of(rows[:VALID_ROWS], Random(0)))
     write_examples(folder / "unpaired.jsonl", read_texts(PAIRS / "texts/unpaired.tsv"))
@@ -77,7 +75,7 @@ def main() -> None:
     add("--lr", type=float, default=7e-4)
     args, fairseq_flags = parser.parse_known_args()
 
-    count = write_data(args.out / "data", args.pairs, with_readings=args.pairs is None)
+    count = write_data(args.out / "data", args.pairs)
     flags = [f"--lr={args.lr}", *fairseq_flags]
     if args.minutes:
         flags += [f"--stop-time-hours={args.minutes / 60}", f"--decay-seconds={args.minutes * 60}"]
@@ -94,6 +92,7 @@ def main() -> None:
 
     shutil.rmtree(args.out / "model", ignore_errors=True)
     export(checkpoint, args.out / "model")
+    Card(languages=["en"]).save(args.out / "model")
 
 
 if __name__ == "__main__":

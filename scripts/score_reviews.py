@@ -1,6 +1,6 @@
 """Flip a CSV's negative and positive reviews, and judge them with DistilBERT SST-2.
 
-The CSV has the columns text and label. Needs the `pretrained` extra.
+The CSV has the columns text and label.
 """
 
 import argparse

@@ -87,6 +87,14 @@ def test_refinement_learns_only_the_winners(pairs_run, backbone, tmp_path):
     assert logged(log, "pool") == [{"epoch": 1, "texts": 2, "pairs": 1}]
 
 
+def test_training_can_start_from_an_export(pairs_run, backbone, tmp_path):
+    flags = f"--from-adapter {pairs_run}/model --lr 0 --max-update 1"
+    run(pairs_command(pairs_run / "data", backbone, tmp_path, flags))
+    trained = read_checkpoint(tmp_path / "checkpoint_last.pt")["model"]
+    exported = load_file(pairs_run / "model/adapter_model.safetensors")
+    torch.testing.assert_close({key: trained[key].half() for key in exported}, exported)
+
+
 def test_the_command_lists_styles_and_gives_json(pairs_run):
     option = f"--model {pairs_run}/model"
     assert run(f"styletx styles {option}").stdout == "formal\nnegative\npositive\n"

@@ -63,17 +63,6 @@ def examples_of(rows: list[Row], rng: Random) -> list[Example]:
     return [_retyped(example, rng) for example in [*examples, *_joined(examples, rng)]]
 
 
-def read_rewrites(path: Path, rng: Random) -> list[Example]:
-    """A model's rewrites, as they were judged. A better one may stand beside a bad one."""
-    examples = []
-    for row in read_table(path):
-        source, style, usable = row["source"], row["style"], row["usable"] == "1"
-        examples.append(Example(source, row["rewrite"], style, usable, imitate=False))
-        if row["better"]:
-            examples.append(Example(source, row["better"], style))
-    return [_retyped(example, rng) for example in examples]
-
-
 def read_texts(path: Path) -> list[Example]:
     rows = read_table(path)
     return [Example(r["text"], "", TARGETS[r["style"]], own_style=r["style"]) for r in rows]
