@@ -16,6 +16,7 @@ from fairseq_styletx.backends.small import backend
 from fairseq_styletx.backends.small.constraints import find_facts, undo_edits
 from fairseq_styletx.backends.small.options import RewritingOptions
 from fairseq_styletx.data.sentence import token_ids
+from fairseq_styletx.generation.decoding import Decoding
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.text_cnn import TextCnn, TextCnnConfig
 from fairseq_styletx.rewriting.backend import Wishes
@@ -74,6 +75,7 @@ class GivenBeam:
 
     found: list[Hypothesis]
     forced: list[list[int]] = field(default_factory=list)
+    decoding: Decoding = field(default_factory=Decoding)
 
     @property
     def beam(self):

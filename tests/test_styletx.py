@@ -242,12 +242,14 @@ def test_wst_learns_a_third_style(three_style_data, tmp_path):
     assert model.transfer(["the soup was bland on monday ."], "so-so")[0].status == "rewritten"
 
 
+@pytest.mark.slow
 def test_the_demo_trains_on_the_corpus_in_its_folder_and_shows_both_directions(
     demo_data, tiny_data, tmp_path
 ):
     data = shutil.copytree(tiny_data, tmp_path / "data")
     held_out = [read_lines(shutil.copy2(p, data / p.name))[0] for p in demo_data.glob("test.*")]
     output = run(f"styletx demo --out {tmp_path}").stdout
+    assert "to formal\n" in output and "to polite\n" in output
     assert "negative -> positive" in output
     assert "positive -> negative" in output
     assert all(f"{sentence}\n  -> " in output for sentence in held_out)
