@@ -12,6 +12,7 @@ import torch
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.backends.small.backend import RERANK_BEAM
+from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.recipes.weights import as_flags
 from fairseq_styletx.runs.manifest import Manifest
@@ -254,3 +255,9 @@ def test_the_demo_trains_on_the_corpus_in_its_folder_and_shows_both_directions(
     assert "positive -> negative" in output
     assert all(f"{sentence}\n  -> " in output for sentence in held_out)
     assert Manifest.load(tmp_path / "run").unfinished == []
+
+
+def test_the_demo_writes_a_table_of_both_styles(tmp_path):
+    run(f"styletx demo --csv {tmp_path}/reviews.csv")
+    texts = Source(tmp_path / "reviews.csv", text_column="review").read().train
+    assert sorted(texts) == ["negative", "positive"]
