@@ -11,6 +11,7 @@ from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
 from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.files import replacing
 from fairseq_styletx.models.base import read_checkpoint, suits_half_precision
+from fairseq_styletx.models.packed_linear import pack_linear_layers
 from fairseq_styletx.models.pretrained import (
     VERSION_KEY,
     PretrainedRewriter,
@@ -35,7 +36,12 @@ def load_pretrained(folder: Path) -> PretrainedBackend:
         model = PretrainedRewriter(settings, suits_half_precision("auto", device))
     model.load_state_dict(adapter)
     model.merge()
-    return PretrainedBackend(model.requires_grad_(False).eval().to(device))
+    model.requires_grad_(False).eval().to(device)
+    # Some other architectures read a layer's weight themselves.
+    is_plain = model.network.config.model_type == "llama"
+    if is_plain and device.type == "cpu" and torch.backends.mkldnn.is_available():
+        pack_linear_layers(model.network)
+    return PretrainedBackend(model)
 
 
 def export_adapter(checkpoint: Path, folder: Path) -> None:
