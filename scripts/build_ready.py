@@ -20,6 +20,7 @@ from ready.tables import read_table
 
 BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-small"
 VALID_ROWS = 300
 # The task shows about this many examples for each that it is given, the spoiled ones among them.
 GROWTH = 1.5
@@ -50,6 +51,7 @@ def train(
     command = f"""
         --task style_pairs --arch pretrained --criterion rewriting --styles {",".join(STYLES)}
         --meaning-styles negative,positive --opposites negative:positive,formal:informal
+        --entailment-model {ENTAILMENT_MODEL}
         --optimizer two_rate_adam --lr-scheduler budget_decay --clip-norm 1 --max-update {updates}
         --batch-size {args.batch_size} --max-tokens {MOST_TOKENS}
         --required-batch-size-multiple 1 --no-epoch-checkpoints

@@ -14,23 +14,24 @@ from fairseq_styletx.rewriting.pipeline import Pipeline
 from fairseq_styletx.rewriting.protocols import LOG_PROB, Candidate, Ranker, Request
 from fairseq_styletx.rewriting.reranking import Reranker, Step
 
-BEAM, FINALISTS = 6, 2
+# The rewrites searched for; the best whose meaning is checked; the best read by themselves.
+BEAM, SEMIFINALISTS, FINALISTS = 6, 3, 2
 # A rewrite whose log-probability is this far below the best one's is not worth finishing.
 MARGIN = 4.0
 PASSAGE_WORDS = 50
 # A word is a leftover if the model is this likely to change it. A text with none has no style.
 LEFTOVER, LEAST_OPPOSITION = 0.5, 0.2
 WEIGHTS = {
-    LOG_PROB: 0.3,
-    "usable": 1.0,
-    "subject": 0.1,
+    LOG_PROB: 0.2,
+    "usable_log_odds": 0.7,
+    "subject": 0.3,
     "edits": 0.02,
-    "invented": 0.5,
-    "dropped": 0.5,
+    "invented": 1.0,
+    "dropped": 1.0,
 }
 # Strength scales these. A flip must reach every opinion, while rewording risks the meaning.
 MEANING_COPY_WEIGHT, WORDING_COPY_WEIGHT = 4.0, 2.0
-STYLE_WEIGHTS = {"copied": 0.8, "style": 0.3, "leftover": 1.0}
+STYLE_WEIGHTS = {"copied": 0.4, "style": 0.5, "leftover": 1.0}
 
 
 def has_leftover(ranking: Sequence[Candidate]) -> bool:
@@ -74,7 +75,7 @@ class PretrainedBackend:
             return Reranker([search], [Step(judge.as_rewrites)], {LOG_PROB: 1.0})
         steps = [
             Step(judge.as_rewrites),
-            *([Step(self.entailment)] if self.entailment else []),
+            *([Step(self.entailment, max(SEMIFINALISTS, wishes.nbest))] if self.entailment else []),
             Step(judge.by_themselves, max(FINALISTS, wishes.nbest)),
         ]
         weights = WEIGHTS | {name: wishes.push * weight for name, weight in STYLE_WEIGHTS.items()}
