@@ -31,12 +31,14 @@ def main() -> None:
     parser.add_argument("model", help="a model's folder, ready or small")
     parser.add_argument("texts", type=Path, help="each source, and the style to give it")
     parser.add_argument("out", type=Path, help="the table to write")
+    parser.add_argument("--no-rerank", action="store_true")
     args = parser.parse_args()
 
     model, texts, rows = StyleTransfer.load(args.model), read_table(args.texts), []
     for style in dict.fromkeys(row["style"] for row in texts):
         sources = [row["source"] for row in texts if row["style"] == style]
-        rows += [described(result, style) for result in model.transfer(sources, style)]
+        results = model.transfer(sources, style, rerank=not args.no_rerank)
+        rows += [described(result, style) for result in results]
         write_table(args.out, rows)
 
 
