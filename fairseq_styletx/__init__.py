@@ -1,4 +1,4 @@
-"""Unsupervised text style transfer for fairseq.
+"""Text style transfer for fairseq.
 
 Importing this package is cheap. fairseq's `--user-dir` goes on to import `tasks` and `models`,
 which register every component.
@@ -18,13 +18,6 @@ __version__ = "0.1.0"
 def __getattr__(name: str) -> object:
     if name != "StyleTransfer":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    import logging
+    from fairseq_styletx.api import StyleTransfer
 
-    # Without a handler in place, importing fairseq sends the whole program's INFO log to stdout.
-    placeholder = logging.NullHandler()
-    logging.root.addHandler(placeholder)
-    try:
-        from fairseq_styletx.api import StyleTransfer
-    finally:
-        logging.root.removeHandler(placeholder)
     return StyleTransfer

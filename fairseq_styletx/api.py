@@ -1,23 +1,22 @@
 """Loading a run folder, and rewriting and explaining strings with it."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, overload
 
-from fairseq_styletx.backends.pretrained.loading import load_pretrained
-from fairseq_styletx.backends.small.loading import load_small
+from fairseq_styletx.backends.choosing import open_backend
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.hugging_face import UnavailableError
+from fairseq_styletx.installation import is_full
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST, Backend, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedSentence, Explanation
 from fairseq_styletx.rewriting.results import Result, Results
-from fairseq_styletx.runs.adapter import is_adapter
 from fairseq_styletx.runs.card import Card
 from fairseq_styletx.runs.finding import SHIPPED, find_model, styles_of
+from fairseq_styletx.runs.hub import UnavailableError
 from fairseq_styletx.text.lines import MAX_LINE_LENGTH
 from fairseq_styletx.text.segmentation import sentence_spans
 from fairseq_styletx.text.styles import style_index, style_name
@@ -38,46 +37,46 @@ def _checked(text: object, what: str) -> str:
 class StyleTransfer:
     """A trained model. Several threads may use it at once."""
 
-    # So that unpickling imports it as users do, which keeps fairseq off the program's logging.
-    __module__ = "fairseq_styletx"
     # What `_reload` takes, if the model was loaded from a folder.
-    _origin: tuple[str | Path, bool, int] | None = None
+    _origin: tuple[str | Path, bool, int, str] | None = None
 
     def __init__(self, backend: Backend, card: Card, shortfall: str = "") -> None:
         """`shortfall` is why the small model stands in for the ready one, if it does."""
         self._backend, self._card, self._shortfall = backend, card, shortfall
+        self._check: Callable[[], None] = lambda: None
 
     @classmethod
-    def load(cls, run: str | Path | None = None, *, teacher: bool = False) -> "StyleTransfer":
+    def load(
+        cls, run: str | Path | None = None, *, teacher: bool = False, backend: str = "auto"
+    ) -> "StyleTransfer":
         """Open a model's folder, `"small"`, or else the ready model, on the GPU if there is one.
 
-        With `teacher`, the run's pretrained teacher takes part in every rewrite.
+        With `teacher`, the run's pretrained teacher takes part in every rewrite. `backend` is what
+        runs a pretrained rewriter: `"engine"`, or `"torch"`.
         """
         folder = find_model(run)
-        if not is_adapter(folder):
-            return cls(load_small(folder, teacher), Card.load(folder))._from(folder, teacher)
-        if teacher:
-            raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
         try:
-            return cls(load_pretrained(folder), Card.load(folder))._from(folder)
+            model = cls(open_backend(folder, teacher, backend), Card.load(folder))
+            return model._from(folder, teacher, backend)
         except UnavailableError as error:
-            if run is not None:
+            if run is not None or not is_full():
                 raise
             logger.warning(f"using the small model, which is worse and only for sentiment: {error}")
-            small = cls(load_small(BUNDLED_MODEL), Card.load(BUNDLED_MODEL), str(error))
+            small = cls(open_backend(BUNDLED_MODEL), Card.load(BUNDLED_MODEL), str(error))
             return small._from(BUNDLED_MODEL)
 
-    def _from(self, folder: Path, teacher: bool = False) -> "StyleTransfer":
+    def _from(self, folder: Path, teacher: bool = False, backend: str = "auto") -> "StyleTransfer":
         """A shipped model goes by its name, since another machine has it in another place."""
         name = next((name for name, path in SHIPPED.items() if path == folder), folder.resolve())
-        self._origin = name, teacher, max(path.lstat().st_mtime_ns for path in folder.iterdir())
+        changed = max(path.lstat().st_mtime_ns for path in folder.iterdir())
+        self._origin = name, teacher, changed, backend
         return self
 
     @classmethod
     @lru_cache(maxsize=2)
-    def _reload(cls, run: str | Path, teacher: bool, changed: int) -> "StyleTransfer":
+    def _reload(cls, run: str | Path, teacher: bool, changed: int, backend: str) -> "StyleTransfer":
         """Cached, since a pool unpickles for each task. `changed` tells a retrained run apart."""
-        return cls.load(run, teacher=teacher)
+        return cls.load(run, teacher=teacher, backend=backend)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds where the model is, and not its weights."""
@@ -94,6 +93,17 @@ class StyleTransfer:
     def _is_slow(self) -> bool:
         """Whether a text takes seconds, so that a command should report after every few."""
         return self._backend.is_slow
+
+    def _checking(self, check: Callable[[], None]) -> "StyleTransfer":
+        """The same model. It calls `check` between chunks, which may raise to give up the work."""
+        model = object.__new__(type(self))  # `copy` would go by `__reduce__`, and load it again.
+        vars(model).update(vars(self), _check=check)
+        return model
+
+    def _prepare(self) -> None:
+        """Load now, and download if need be, what would else be loaded on first use."""
+        self._backend.prepare()
+        self.transfer("A first text.", self.styles[0])
 
     def _style(self, name: str) -> str:
         if self._shortfall and style_name(name) in {*styles_of(SHIPPED["ready"])} - {*self.styles}:
@@ -173,7 +183,7 @@ class StyleTransfer:
         phrases = [keep] if isinstance(keep, str) else list(keep)
         own_style = None if source is None else self._style(source)
         wishes = Wishes(own_style, strength, phrases, nbest, rerank, relevance)
-        pipeline = replace(self._backend.pipeline(wishes), card=card)
+        pipeline = replace(self._backend.pipeline(wishes), card=card, check=self._check)
         found = pipeline.rewrite(checked, self._style(to))
         results = Results(result.at_least(min_confidence) for result in found)
         return results[0] if isinstance(text, str) else results

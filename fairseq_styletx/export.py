@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from fairseq_styletx.api import StyleTransfer
-from fairseq_styletx.backends.pretrained.loading import export_adapter
+from fairseq_styletx.backends.torch.loading import export_adapter
 from fairseq_styletx.corpus.personal import NAMES_FILE, Entry, personal_entries
 from fairseq_styletx.corpus.subwords import Subwords
 from fairseq_styletx.data.corpus import Corpus

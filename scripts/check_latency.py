@@ -7,8 +7,6 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-import torch
-
 from fairseq_styletx import StyleTransfer
 from ready.tables import read_table
 
@@ -18,10 +16,11 @@ def main() -> None:
     parser.add_argument("model", help="a model's folder, ready or small")
     parser.add_argument("texts", type=Path)
     parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--backend", default="auto")
     args = parser.parse_args()
 
     rows = Random(0).sample(read_table(args.texts), args.count)
-    model = StyleTransfer.load(args.model)
+    model = StyleTransfer.load(args.model, backend=args.backend)
     for style in {row["style"] for row in rows}:
         model.transfer("It was bad.", style)  # Loads what is loaded on first use.
     times, words = [], []
@@ -32,7 +31,7 @@ def main() -> None:
         words.append(len(row["source"].split()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(
-        f"{len(rows)} texts of {median(words):.0f} words, on {torch.get_num_threads()} threads: "
+        f"{len(rows)} texts of {median(words):.0f} words: "
         f"median {median(times):.1f} s, slowest {max(times):.1f} s, peak memory {peak:.1f} GB"
     )
 

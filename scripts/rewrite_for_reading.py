@@ -32,9 +32,11 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help="each source, and the style to give it")
     parser.add_argument("out", type=Path, help="the table to write")
     parser.add_argument("--no-rerank", action="store_true")
+    parser.add_argument("--backend", default="auto")
     args = parser.parse_args()
 
-    model, texts, rows = StyleTransfer.load(args.model), read_table(args.texts), []
+    model = StyleTransfer.load(args.model, backend=args.backend)
+    texts, rows = read_table(args.texts), []
     for style in dict.fromkeys(row["style"] for row in texts):
         sources = [row["source"] for row in texts if row["style"] == style]
         results = model.transfer(sources, style, rerank=not args.no_rerank)

@@ -19,9 +19,10 @@ def main() -> None:
     parser.add_argument("--strength", type=float, default=DEFAULT_STRENGTH)
     parser.add_argument("--no-rerank", action="store_true")
     parser.add_argument("--teacher", action="store_true")
+    parser.add_argument("--backend", default="auto")
     args = parser.parse_args()
 
-    model = StyleTransfer.load(args.run, teacher=args.teacher)
+    model = StyleTransfer.load(args.run, teacher=args.teacher, backend=args.backend)
     files = style_files(args.data, args.split)
     for source, target in permutations(files, 2):
         results = model.transfer(

@@ -3,7 +3,14 @@ import os
 # Set before torch is imported: these models are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import atexit
 import shutil
+import tempfile
+
+# Converted models go here, and workers inherit it.
+if "HF_ASSETS_CACHE" not in os.environ:
+    os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, os.environ["HF_ASSETS_CACHE"])
 
 import pytest
 import torch

@@ -98,3 +98,23 @@ def test_without_a_candidate_the_source_comes_back_unscored():
     result = rewrite(Pipeline(ranker), "cold tea")
     assert (result, result.status, result.edits) == ("cold tea", "not_moved", [])
     assert result.sentences[0].rewrites[0].score is None
+
+
+def test_a_lazy_scorer_sees_the_runner_up_only_if_the_leader_falls_behind_it():
+    gains, penalties, seen = {"a": 3, "b": 2, "c": 3, "d": 2}, {"a": -0.5, "c": -2, "d": -0.5}, []
+
+    def gain(attempts):
+        return {"gain": [gains[candidate.text] for _, candidate in attempts]}
+
+    def penalty(attempts):
+        seen.extend(candidate.text for _, candidate in attempts)
+        return {"penalty": [penalties[candidate.text] for _, candidate in attempts]}
+
+    steps = [Step(gain), Step(penalty, 2, lazy=True)]
+    ranker = Reranker([lambda _: ["ba", "cd"]], steps, {"gain": 1, "penalty": 1})
+    rankings = ranker.rank([Request("x", "any"), Request("y", "any")])
+    assert [[(c.text, c.score) for c in ranking] for ranking in rankings] == [
+        [("a", 2.5)],
+        [("d", 1.5), ("c", 1)],
+    ]
+    assert seen == ["a", "c", "d"]

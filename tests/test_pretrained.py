@@ -22,9 +22,9 @@ from tests.tiny_backbone import PAIRS, pairs_command
 COLD, HOT = PAIRS[0][:2]
 
 
-@pytest.fixture(scope="module")
-def model(pairs_run):
-    return StyleTransfer.load(pairs_run / "model")
+@pytest.fixture(scope="module", params=["engine", "torch"])
+def model(pairs_run, request):
+    return StyleTransfer.load(pairs_run / "model", backend=request.param)
 
 
 @pytest.fixture
@@ -55,13 +55,13 @@ def test_peft_and_transformers_alone_can_use_an_export(pairs_run, backbone):
     from peft import PeftModel
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    prompts = Prompts(AutoTokenizer.from_pretrained(backbone))
+    prompts = Prompts(AutoTokenizer.from_pretrained(backbone).backend_tokenizer, None, "<end>")
     bare = AutoModelForCausalLM.from_pretrained(backbone)
     prompt = prompts.prompt(COLD, "positive")
     [tokens] = PeftModel.from_pretrained(bare, pairs_run / "model").generate(
         input_ids=torch.tensor([prompt]), eos_token_id=prompts.end, max_new_tokens=20
     )
-    assert prompts.text(tokens[len(prompt) : -1]) == HOT
+    assert prompts.text(tokens[len(prompt) : -1].tolist()) == HOT
 
 
 @pytest.mark.parametrize("name", ["generate", "interactive"])
@@ -174,8 +174,11 @@ def test_damaged_settings_are_named(folder, key):
         StyleTransfer.load(folder)
 
 
-def test_a_missing_weight_is_named(folder):
+@pytest.mark.parametrize("backend", ["engine", "torch"])
+def test_a_missing_weight_is_named(folder, backend):
     weights = load_file(folder / "adapter_model.safetensors")
     lost = min(weights)
     save_file({k: v for k, v in weights.items() if k != lost}, folder / "adapter_model.safetensors")
-    assert lost in refusal(f"styletx transfer --model {folder} --to positive", COLD)
+    assert lost in refusal(
+        f"styletx transfer --model {folder} --backend {backend} --to positive", COLD
+    )

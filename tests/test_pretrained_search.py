@@ -7,11 +7,16 @@ import numpy as np
 import pytest
 import torch
 
+from fairseq_styletx.backends.engine.network import EngineNetwork
 from fairseq_styletx.backends.pretrained.copying import copied, source_pairs
-from fairseq_styletx.backends.pretrained.judging import Scored, SelfJudge
+from fairseq_styletx.backends.pretrained.judging import SelfJudge
+from fairseq_styletx.backends.pretrained.network import Scored
 from fairseq_styletx.backends.pretrained.proposing import Search
 from fairseq_styletx.backends.pretrained.search import Task, beam_search
-from fairseq_styletx.data.prompts import Encoded, collate
+from fairseq_styletx.backends.torch.loading import load_on_torch
+from fairseq_styletx.backends.torch.network import TorchNetwork
+from fairseq_styletx.data.example_datasets import collate
+from fairseq_styletx.data.prompts import Encoded
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.protocols import Request
 from fairseq_styletx.runs.adapter import AdapterSettings
@@ -21,9 +26,8 @@ TEXTS = ["The soup was cold.", "Rude staff 😡 and a long, long wait", "x"]
 
 @pytest.fixture
 def model(backbone):
-    return PretrainedRewriter(
-        AdapterSettings(str(backbone), "", 4, ["a"], [], {}, ""), False
-    ).eval()
+    settings = AdapterSettings(str(backbone), "", 4, ["a"], [], {}, "")
+    return TorchNetwork(PretrainedRewriter(settings, False).eval())
 
 
 def plainly_scored(model, prompt, target):
@@ -31,7 +35,7 @@ def plainly_scored(model, prompt, target):
     answer = [*target, model.prompts.end]
     tokens = torch.tensor([[*prompt, *answer, *model.prompts.question]])
     with torch.no_grad():
-        logits = model.network(input_ids=tokens).logits[0]
+        logits = model.model.network(input_ids=tokens).logits[0]
     rows = logits.log_softmax(-1)[len(prompt) - 1 :]
     no, yes = logits[-1, model.prompts.answers].tolist()
     return [rows[place, token].item() for place, token in enumerate(answer)], yes - no
@@ -53,7 +57,7 @@ def test_only_the_target_and_its_end_are_learnt():
 
 def test_a_beam_as_wide_as_the_vocabulary_finds_every_rewrite_in_order(model):
     prompts = [model.prompts.prompt(text, "a") for text in TEXTS[:2]]
-    size = model.network.config.vocab_size
+    size = model.model.network.config.vocab_size
     beams = beam_search(model, [Task(prompt, 1) for prompt in prompts], size)
     for prompt, found in zip(prompts, beams, strict=True):
         assert sorted(h.tokens for h in found) == [[], *([t] for t in range(1, size))]
@@ -70,7 +74,7 @@ def test_a_token_is_a_copy_where_it_follows_what_it_did_in_the_source():
 
 
 def test_a_doubtful_copy_loses_its_place(model):
-    prompt, size = model.prompts.prompt("x", "a"), model.network.config.vocab_size
+    prompt, size = model.prompts.prompt("x", "a"), model.model.network.config.vocab_size
     [plain] = beam_search(model, [Task(prompt, 1)], size)
     best = next(hypothesis for hypothesis in plain if hypothesis.tokens)
     task = Task(prompt, 1, source_pairs(best.tokens), copy_weight=2)
@@ -86,11 +90,9 @@ def test_special_tokens_in_a_text_stay_text(model):
     assert model.prompts.text(tokens) == "stop <end> here"
 
 
-@pytest.fixture
-def trained(pairs_run):
-    from fairseq_styletx.backends.pretrained.loading import load_pretrained
-
-    return load_pretrained(pairs_run / "model").model
+@pytest.fixture(params=[EngineNetwork, load_on_torch])
+def trained(pairs_run, request):
+    return request.param(pairs_run / "model")
 
 
 def test_the_search_leaves_the_scores_that_the_judge_would_give(trained):
@@ -99,7 +101,9 @@ def test_the_search_leaves_the_scores_that_the_judge_would_give(trained):
     assert found[0][0] == "The soup was hot."
     noted = [(r, text, scored) for r in requests for (_, text), scored in r.notes.items()]
     assert len(noted) > 2
-    again = SelfJudge(trained).score([(r.text, text, r.style) for r, text, _ in noted])
+    again = SelfJudge(trained.for_one_thread()).score(
+        [(r.text, text, r.style) for r, text, _ in noted]
+    )
     for (_, _, scored), expected in zip(noted, again, strict=True):
         assert np.allclose(scored.log_probs, expected.log_probs, atol=1e-3)
         assert scored.log_odds == pytest.approx(expected.log_odds, abs=1e-3)

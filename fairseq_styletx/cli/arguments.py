@@ -5,10 +5,14 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.corpus.threshold import Threshold
 from fairseq_styletx.text.lines import DEFAULT_ENCODING
+
+if TYPE_CHECKING:
+    from fairseq_styletx.api import StyleTransfer
 
 
 def number(
@@ -125,11 +129,28 @@ def add_model(parser: ArgumentParser) -> None:
     )
 
 
-def add_rewriting(parser: ArgumentParser) -> None:
-    """The options that `transfer` and `explain` share."""
+def add_loading(parser: ArgumentParser) -> None:
     add_model(parser)
     add = parser.add_argument
     add("--teacher", action="store_true", help="use the run's teacher too: better, but far slower")
+    add(
+        "--backend",
+        choices=["auto", "engine", "torch"],
+        default="auto",
+        help="what runs a pretrained model (default: torch on a GPU, else the 8-bit engine)",
+    )
+
+
+def load_model(args: Namespace) -> "StyleTransfer":
+    from fairseq_styletx.api import StyleTransfer
+
+    return StyleTransfer.load(args.model, teacher=args.teacher, backend=args.backend)
+
+
+def add_rewriting(parser: ArgumentParser) -> None:
+    """The options that `transfer` and `explain` share."""
+    add_loading(parser)
+    add = parser.add_argument
     add("--from", dest="source", metavar="STYLE", help="the input's style (default: detected)")
     add(
         "--strength",

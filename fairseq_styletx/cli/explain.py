@@ -40,10 +40,7 @@ def run(args: Namespace) -> None:
     text = " ".join(args.text).encode(errors="replace").decode() or _read_input(args.encoding)
     if not text.strip():
         raise InputError("there is no text to explain; give some as TEXT or on standard input")
-
-    from fairseq_styletx.api import StyleTransfer
-
-    explanation = StyleTransfer.load(args.model, teacher=args.teacher).explain(
+    explanation = arguments.load_model(args).explain(
         text, args.to, source=args.source, strength=args.strength, keep=args.keep
     )
     if args.html:

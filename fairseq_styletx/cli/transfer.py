@@ -17,7 +17,7 @@ from fairseq_styletx.cli.estimate import Estimate
 from fairseq_styletx.cli.output import refuse_same_file, writing
 from fairseq_styletx.corpus.source import TEXT_COLUMNS
 from fairseq_styletx.corpus.tables import Table, open_table
-from fairseq_styletx.corpus.tables.base import MISSING
+from fairseq_styletx.corpus.tables.base import without_missing
 from fairseq_styletx.corpus.tables.formats import BINARY_FORMATS, format_of
 from fairseq_styletx.corpus.tables.plain_text import PlainText
 from fairseq_styletx.corpus.tables.writing import check_fit, write_table
@@ -41,7 +41,7 @@ STANDARD_INPUT = "standard input"
 NEW_COLUMN = "rewrite"
 ROWS_PER_CHUNK = 200
 # A slow model gets so few at a time, so that its output, its bar and its estimate come soon.
-SLOW_CHUNK = 8
+SLOW_CHUNK = 12
 # A terminal shows a progress bar once rewriting has taken this long.
 BAR_DELAY_SECONDS = 1
 
@@ -143,9 +143,7 @@ def _output_format(table: Table | None, args: Namespace) -> str | None:
 
 def _load(args: Namespace, characters: int | None, unit: str = "line") -> Rewrite:
     """`characters` is about how many there are to rewrite in all, if that is known."""
-    from fairseq_styletx.api import StyleTransfer
-
-    model = StyleTransfer.load(args.model, teacher=args.teacher)
+    model = arguments.load_model(args)
     transfer = partial(
         model.transfer,
         to=args.to,
@@ -242,7 +240,7 @@ def _results(table: Table, rewrite: Rewrite, bar: tqdm, output: BinaryIO) -> Ite
     while chunk := list(islice(rows, ROWS_PER_CHUNK)):
         texts = [row.values[0] for row in chunk]
         if table.format:
-            texts = ["" if text.strip() in MISSING else text for text in texts]
+            texts = list(map(without_missing, texts))
         for result in rewrite(texts, [row.line for row in chunk]):
             bar.update()
             yield result

@@ -9,7 +9,7 @@ from fairseq.data import Dictionary, FairseqDataset
 
 from fairseq_styletx.corpus.examples import Example
 from fairseq_styletx.data.datasets import Batch, pad_sentences
-from fairseq_styletx.data.prompts import Prompts, collate
+from fairseq_styletx.data.prompts import Encoded, Prompts
 from fairseq_styletx.data.vocabulary import UNK
 
 
@@ -48,6 +48,16 @@ class _SizedDataset(FairseqDataset):
 
     def ordered_indices(self) -> np.ndarray:
         return np.lexsort((np.random.permutation(len(self)), self.sizes))
+
+
+def collate(rows: Sequence[Encoded]) -> dict[str, torch.Tensor]:
+    """Padded on the right, where a causal model never looks."""
+    lengths = torch.tensor([len(row.tokens) for row in rows])
+    width = int(lengths.max())
+    tokens = torch.tensor([row.tokens + [0] * (width - len(row.tokens)) for row in rows])
+    starts, ends = torch.tensor([[row.start, row.end] for row in rows]).T.unsqueeze(2)
+    places = torch.arange(width)
+    return {"tokens": tokens, "lengths": lengths, "is_target": (starts <= places) & (places < ends)}
 
 
 class ExampleDataset(_SizedDataset):

@@ -1,10 +1,9 @@
 """How a causal language model is asked for a rewrite, and then for its verdict on it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-import torch
-from torch import Tensor
+from tokenizers import Tokenizer
 
 from fairseq_styletx.text.edits import Span
 
@@ -25,25 +24,28 @@ class Encoded(NamedTuple):
 class Prompts:
     """Each part is tokenised alone, so that a word has the same tokens in source and target."""
 
-    def __init__(self, tokenizer: Any) -> None:
-        self.tokenizer, self.end = tokenizer, tokenizer.eos_token_id
-        beginning = tokenizer.bos_token_id
-        self._first = [beginning] if tokenizer("a").input_ids[0] == beginning else []
+    def __init__(self, tokenizer: Tokenizer, first: str | None, end: str) -> None:
+        """`first` begins every text, if the tokeniser puts it there."""
+        # Users' text stays text, even where it spells one of the special tokens.
+        tokenizer.encode_special_tokens = True
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.tokenizer, self.end = tokenizer, cast(int, tokenizer.token_to_id(end))
+        sample = tokenizer.encode("a")
+        self._first = sample.ids[:1] if sample.tokens[0] == first else []
         self.answers = [self.tokens(answer)[-1] for answer in ANSWERS]
         self.question = self.tokens(QUESTION)
         self._frames: dict[str, list[list[int]]] = {}
 
     def tokens(self, text: str) -> list[int]:
-        return self.tokenizer(_encodable(text), add_special_tokens=False).input_ids
+        return self.tokenizer.encode(encodable(text), add_special_tokens=False).ids
 
     def spans(self, text: str) -> list[Span]:
         """The characters of each token."""
-        return self.tokenizer(
-            _encodable(text), add_special_tokens=False, return_offsets_mapping=True
-        ).offset_mapping
+        return self.tokenizer.encode(encodable(text), add_special_tokens=False).offsets
 
     def text(self, tokens: Sequence[int]) -> str:
-        return self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
+        return self.tokenizer.decode(tokens, skip_special_tokens=False).strip()
 
     def prompt(self, source: str, style: str) -> list[int]:
         if style not in self._frames:
@@ -58,16 +60,6 @@ class Prompts:
         return Encoded(tokens, len(prompt), len(prompt) + len(answer))
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """A lone surrogate, which no tokeniser takes, becomes one other character."""
     return text.encode(errors="replace").decode()
-
-
-def collate(rows: Sequence[Encoded]) -> dict[str, Tensor]:
-    """Padded on the right, where a causal model never looks."""
-    lengths = torch.tensor([len(row.tokens) for row in rows])
-    width = int(lengths.max())
-    tokens = torch.tensor([row.tokens + [0] * (width - len(row.tokens)) for row in rows])
-    starts, ends = torch.tensor([[row.start, row.end] for row in rows]).T.unsqueeze(2)
-    places = torch.arange(width)
-    return {"tokens": tokens, "lengths": lengths, "is_target": (starts <= places) & (places < ends)}

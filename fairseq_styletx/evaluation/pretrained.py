@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models import hugging_face
+from fairseq_styletx.runs import hub
 from fairseq_styletx.text.styles import style_name
 
 MOST_TOKENS = 512
@@ -21,10 +22,10 @@ BATCH_TOKENS = 1000
 
 def revision(name: str) -> str:
     """What tells one version of a model from another: its commit, or a folder's digest."""
-    if commit := hugging_face.newest_revision(name):
+    if commit := hub.newest_revision(name):
         return commit[:8]
     digest = hashlib.sha256()
-    for pattern in hugging_face.FILE_PATTERNS:
+    for pattern in hub.FILE_PATTERNS:
         for path in sorted(Path(name).glob(pattern)):
             with path.open("rb") as stream:
                 while block := stream.read(1 << 20):

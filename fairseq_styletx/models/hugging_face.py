@@ -1,8 +1,6 @@
 """All use of the transformers library. Nothing here runs code from a model's files."""
 
-import errno
 import json
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,16 +11,9 @@ import torch
 from safetensors import SafetensorError
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.runs import hub
 
 EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
-
-
-# Settings, tokenisers and weights, but no pickles and no code.
-FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
-
-
-class UnavailableError(InputError):
-    """A model is neither on this machine nor within its reach."""
 
 
 def transformers() -> ModuleType:
@@ -47,40 +38,6 @@ def _quietly() -> Iterator[None]:
             log.enable_progress_bar()
 
 
-def _unavailable(name: str, error: Exception) -> UnavailableError:
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-        return UnavailableError(f"the disk has no room for {name}; free some, or set HF_HOME")
-    return UnavailableError(
-        f"cannot load or download {name!r}; check the name, and the connection to huggingface.co"
-    )
-
-
-def newest_revision(name: str) -> str:
-    """The commit that a Hugging Face name stands for. A folder has none."""
-    if Path(name).is_dir():
-        return ""
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(name, "config.json")).parent.name
-    except Exception as error:  # Its HTTP client's errors share no other base.
-        raise _unavailable(name, error) from None
-
-
-def _fetch(name: str, revision: str | None) -> None:
-    from huggingface_hub import snapshot_download
-
-    wanted: dict[str, Any] = {"revision": revision, "allow_patterns": FILE_PATTERNS}
-    try:
-        with _quietly():
-            files = snapshot_download(name, dry_run=True, **wanted)
-        size = sum(file.file_size or 0 for file in files if file.will_download)
-        print(f"Downloading {name}, once: {size / 1e6:,.0f} MB", file=sys.stderr)
-        snapshot_download(name, **wanted)
-    except Exception as error:  # Its HTTP client's errors share no other base.
-        raise _unavailable(name, error) from None
-
-
 def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any, Any]:
     """A network and its tokeniser. They are downloaded only if the cache lacks them."""
     library = transformers()
@@ -101,14 +58,11 @@ def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any,
     if not Path(name).is_dir():
         with suppress(*faults):
             return load()
-        _fetch(name, revision or None)
+        hub.fetch(name, revision)
     try:
         return load()
     except faults:
-        raise UnavailableError(
-            f"{name!r} is damaged, or not a model of this kind with safetensors weights; "
-            "download it again, or name another"
-        ) from None
+        raise hub.damaged(name) from None
 
 
 def load_backbone(name: str, revision: str, half: bool) -> tuple[Any, Any]:

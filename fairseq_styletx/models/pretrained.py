@@ -13,7 +13,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.prompts import Prompts
 from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.models import hugging_face
-from fairseq_styletx.runs.adapter import FORMAT_VERSION, AdapterSettings
+from fairseq_styletx.runs.adapter import ALPHA_PER_RANK, FORMAT_VERSION, AdapterSettings
 
 DEFAULT_BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 VERSION_KEY = "format_version"
@@ -57,12 +57,11 @@ def adapter_settings(cfg: PretrainedConfig) -> AdapterSettings:
 
 
 def lora_config(settings: AdapterSettings, dropout: float = 0.0) -> Any:
-    """With alpha at twice the rank, one learning rate suits any rank."""
     from peft import LoraConfig
 
     return LoraConfig(
         r=settings.rank,
-        lora_alpha=2 * settings.rank,
+        lora_alpha=ALPHA_PER_RANK * settings.rank,
         lora_dropout=dropout,
         target_modules="all-linear",
         task_type="CAUSAL_LM",
@@ -95,7 +94,9 @@ class PretrainedRewriter(BaseFairseqModel):
         is_renamed = "cache" in inspect.signature(network.forward).parameters
         self._cache_argument = "cache" if is_renamed else "past_key_values"
         self.network = get_peft_model(network, lora_config(settings, dropout))
-        self.prompts = Prompts(tokenizer)
+        self.prompts = Prompts(
+            tokenizer.backend_tokenizer, tokenizer.bos_token, tokenizer.eos_token
+        )
 
     @classmethod
     def build_model(cls, cfg: PretrainedConfig, task: Any) -> "PretrainedRewriter":

@@ -10,6 +10,8 @@ from fairseq_styletx.rewriting.pipeline import Pipeline
 
 DEFAULT_STRENGTH = 0.5
 MAX_NBEST = 100
+# What runs a pretrained rewriter. "auto" is torch on a GPU, and else the engine.
+BACKENDS = ("auto", "engine", "torch")
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class Backend(Protocol):
     @property
     def is_slow(self) -> bool:
         """Whether a text takes a good part of a second or more."""
+
+    def prepare(self) -> None:
+        """Load what only some styles need."""
 
     def pipeline(self, wishes: Wishes) -> Pipeline: ...
 

@@ -81,6 +81,11 @@ class Pipeline:
     # A paragraph's sentences are rewritten together, up to this many words (0: each alone).
     passage_words: int = 0
     card: Card = field(default_factory=Card)
+    # So many passages go through every step together. A model may remember them until `forget`.
+    chunk_size: int = SENTENCES_PER_CHUNK
+    forget: Callable[[], None] = lambda: None
+    # Called before each chunk. It may raise, to give up the work.
+    check: Callable[[], None] = lambda: None
 
     def rewrite(self, texts: Sequence[str], style: str) -> list[Result]:
         spans = [
@@ -88,8 +93,10 @@ class Pipeline:
         ]
         described: list[list[SentenceResult]] = [[] for _ in texts]
         lengths = Counter(owner for owner, _, _ in spans)
-        for first in range(0, len(spans), SENTENCES_PER_CHUNK):
-            chunk = spans[first : first + SENTENCES_PER_CHUNK]
+        for first in range(0, len(spans), self.chunk_size):
+            self.check()
+            self.forget()
+            chunk = spans[first : first + self.chunk_size]
             typed = [texts[owner][start:end] for owner, start, end in chunk]
             requests = [self.request(unwrapped(passage), style) for passage in typed]
             optional = [

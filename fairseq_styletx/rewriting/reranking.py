@@ -11,10 +11,15 @@ Rankings = Sequence[Sequence[Candidate]]
 
 
 class Step(NamedTuple):
-    """A scorer that sees only the best `finalists` so far, or all if that is 0."""
+    """A scorer that sees only the best `finalists` so far, or all if that is 0.
+
+    If it can only lower a score and only the winner is wanted, it may be `lazy`: it then sees the
+    others only where the leader falls behind one of them.
+    """
 
     scorer: Scorer
     finalists: int = 0
+    lazy: bool = False
 
 
 def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -49,6 +54,13 @@ def _leaders(ranking: Sequence[Candidate], count: int) -> Sequence[Candidate]:
     return ranking[: sure[count - 1] + 1] if 0 < count <= len(sure) else ranking
 
 
+def _add_features(scorer: Scorer, requests: Sequence[Request], rankings: Rankings) -> None:
+    if attempts := attempts_of(requests, rankings):
+        for name, values in scorer(attempts).items():
+            for (_, candidate), value in zip(attempts, values, strict=True):
+                candidate.features[name] = float(value)
+
+
 @dataclass(frozen=True)
 class Reranker:
     """A feature without a weight counts for nothing, and ties go to the earlier candidate."""
@@ -70,12 +82,12 @@ class Reranker:
     ) -> list[list[Candidate]]:
         """Add each step's features to the candidates, and rank again."""
         ranked = list(map(self.ranked, rankings))
-        for scorer, finalists in steps:
+        for scorer, finalists, lazy in steps:
             rankings = [_leaders(ranking, finalists) for ranking in ranked]
-            if attempts := attempts_of(requests, rankings):
-                for name, values in scorer(attempts).items():
-                    for (_, candidate), value in zip(attempts, values, strict=True):
-                        candidate.features[name] = float(value)
+            if lazy:
+                _add_features(scorer, requests, [ranking[:1] for ranking in rankings])
+                rankings = [r[:1] if self.ranked(r)[:1] == r[:1] else r for r in rankings]
+            _add_features(scorer, requests, [ranking[lazy:] for ranking in rankings])
             ranked = list(map(self.ranked, rankings))
         return ranked
 

@@ -10,6 +10,8 @@ from fairseq_styletx.files import replacing
 FORMAT_VERSION = 1
 FILE_NAME = "rewriter.json"
 WEIGHTS = "adapter_model.safetensors"
+# LoRA's alpha. With it at twice the rank, one learning rate suits any rank.
+ALPHA_PER_RANK = 2
 
 
 def is_adapter(folder: Path) -> bool:

@@ -15,7 +15,8 @@ from omegaconf import II, MISSING
 from torch import Tensor
 
 from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
-from fairseq_styletx.backends.pretrained.loading import read_adapter
+from fairseq_styletx.backends.torch.loading import read_adapter
+from fairseq_styletx.backends.torch.network import TorchNetwork
 from fairseq_styletx.compat import option
 from fairseq_styletx.corpus.examples import Example, read_examples
 from fairseq_styletx.data.example_datasets import ByteDataset, ByteDictionary, ExampleDataset
@@ -23,10 +24,10 @@ from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.base import suits_half_precision
-from fairseq_styletx.models.hugging_face import newest_revision
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.noise.rewrites import Spoiler
 from fairseq_styletx.runs.finding import find_model
+from fairseq_styletx.runs.hub import newest_revision
 from fairseq_styletx.tasks import command_flags
 from fairseq_styletx.tasks.base import Precision
 from fairseq_styletx.tasks.command_flags import CommandFlags
@@ -166,7 +167,7 @@ class StylePairsTask(FairseqTask):
         self.model.merge()
         wishes = command_flags.wishes_of(cfg, args, own_style)
         pipeline, dictionary = (
-            PretrainedBackend(self.model).pipeline(wishes),
+            PretrainedBackend(TorchNetwork(self.model)).pipeline(wishes),
             self.source_dictionary,
         )
         return CommandGenerator(

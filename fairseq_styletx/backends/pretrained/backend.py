@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from fairseq_styletx.backends.pretrained.entailment import Entailment
 from fairseq_styletx.backends.pretrained.judging import SelfJudge
+from fairseq_styletx.backends.pretrained.network import Network
 from fairseq_styletx.backends.pretrained.proposing import Search
-from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedLine, ExplainedWord
 from fairseq_styletx.rewriting.persisting import PersistingRanker, Retry
@@ -39,12 +39,12 @@ def has_leftover(ranking: Sequence[Candidate]) -> bool:
 
 
 class PretrainedBackend:
-    def __init__(self, model: PretrainedRewriter) -> None:
-        self.model, self.judge, settings = model, SelfJudge(model), model.settings
+    def __init__(self, model: Network) -> None:
+        self.model, settings = model, model.settings
         self.entailment = None
         if settings.entailment_model:
             self.entailment = Entailment(
-                settings.entailment_model, settings.meaning_styles, model.device
+                settings.entailment_model, settings.meaning_styles, model.load_classifier
             )
 
     @property
@@ -53,30 +53,37 @@ class PretrainedBackend:
 
     @property
     def is_slow(self) -> bool:
-        return self.model.device.type == "cpu"
+        return self.model.on_cpu
+
+    def prepare(self) -> None:
+        if self.entailment and set(self.styles) - set(self.entailment.exempt):
+            self.entailment.probabilities([("A first text.", "Another.")])
 
     def pipeline(self, wishes: Wishes) -> Pipeline:
+        judge = SelfJudge(self.model.for_one_thread())
         return Pipeline(
-            self._ranker(wishes),
-            self.judge,
+            self._ranker(judge, wishes),
+            judge,
             wishes.source,
             wishes.keep,
             wishes.nbest,
             enabled=wishes.strength > 0,
             least_opposition=LEAST_OPPOSITION,
-            relevance=self.judge.relevance if wishes.relevance else None,
+            relevance=judge.relevance if wishes.relevance else None,
             passage_words=PASSAGE_WORDS,
+            chunk_size=judge.model.chunk_size,
+            forget=judge.model.forget,
         )
 
-    def _ranker(self, wishes: Wishes) -> Ranker:
-        model, judge = self.model, self.judge
+    def _ranker(self, judge: SelfJudge, wishes: Wishes) -> Ranker:
+        model = judge.model
         if not wishes.rerank:
             search = Search(model, wishes.beam or wishes.nbest)
             return Reranker([search], [Step(judge.as_rewrites)], {LOG_PROB: 1.0})
         steps = [
             Step(judge.as_rewrites),
             *([Step(self.entailment, max(SEMIFINALISTS, wishes.nbest))] if self.entailment else []),
-            Step(judge.by_themselves, max(FINALISTS, wishes.nbest)),
+            Step(judge.by_themselves, max(FINALISTS, wishes.nbest), lazy=wishes.nbest == 1),
         ]
         weights = WEIGHTS | {name: wishes.push * weight for name, weight in STYLE_WEIGHTS.items()}
         # Below its default, strength also makes each edit dearer.
@@ -100,7 +107,8 @@ class PretrainedBackend:
         opposites = self.model.settings.opposites
         known = style or target
         names = [*dict.fromkeys([known, opposites.get(known, known)])] if known else self.styles
-        read = self.judge.of_sources([Request(text, name) for name in names])
+        judge = SelfJudge(self.model.for_one_thread())
+        read = judge.of_sources([Request(text, name) for name in names])
         scores = dict(zip(names, read, strict=True))
         style = style or max(scores, key=lambda name: scores[name].log_odds)
         own = scores[style]

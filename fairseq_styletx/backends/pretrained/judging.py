@@ -11,22 +11,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from fairseq_styletx.backends.pretrained.batching import batches
 from fairseq_styletx.backends.pretrained.copying import copied
-from fairseq_styletx.data.prompts import collate
-from fairseq_styletx.models.pretrained import PretrainedRewriter
+from fairseq_styletx.backends.pretrained.network import Network, Scored
 from fairseq_styletx.rewriting.protocols import LOG_PROB, Attempt, Candidate, Request, Verdict
 from fairseq_styletx.text.alignment import edits_between, word_spans
 from fairseq_styletx.text.edits import Span
-
-
-class Scored(NamedTuple):
-    """Of each of a target's tokens and its end; and the log-odds that the target is usable."""
-
-    log_probs: np.ndarray
-    log_odds: float
 
 
 class StyleScores(NamedTuple):
@@ -51,19 +41,11 @@ def log_sigmoid(log_odds: float) -> float:
 
 @dataclass(frozen=True)
 class SelfJudge:
-    model: PretrainedRewriter
+    model: Network
 
     def score(self, triples: Sequence[tuple[str, str, str]]) -> list[Scored]:
         """Each is a source, a target and a style."""
-        rows, device = [self.model.prompts.encode(*triple) for triple in triples], self.model.device
-        found = {}
-        for batch in batches([len(row.tokens) for row in rows], device):
-            inputs = {k: v.to(device) for k, v in collate([rows[i] for i in batch]).items()}
-            with torch.no_grad():
-                log_probs, verdicts = (part.cpu().numpy() for part in self.model(**inputs))
-            for index, values, verdict in zip(batch, log_probs, verdicts, strict=True):
-                found[index] = Scored(values[rows[index].start : rows[index].end], float(verdict))
-        return [found[index] for index in range(len(rows))]
+        return self.model.read([self.model.prompts.encode(*triple) for triple in triples])
 
     def style_scores(self, attempts: Sequence[Attempt]) -> list[StyleScores]:
         """Of the candidates' texts by themselves. No text of a request is read twice."""

@@ -8,9 +8,8 @@ import numpy as np
 
 from fairseq_styletx.backends.pretrained.batching import batches
 from fairseq_styletx.backends.pretrained.copying import source_pairs
-from fairseq_styletx.backends.pretrained.judging import Scored
+from fairseq_styletx.backends.pretrained.network import Network, Scored
 from fairseq_styletx.backends.pretrained.search import Hypothesis, Task, beam_search
-from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.protocols import Request
 
 # A rewrite may have this many tokens for each of the source's, and this many more.
@@ -21,7 +20,7 @@ LENGTH_RATIO, LENGTH_MARGIN = 2, 24
 class Search:
     """Proposes up to `beam` rewrites within `margin` of the best. `copy_weights` are by style."""
 
-    model: PretrainedRewriter
+    model: Network
     beam: int = 1
     margin: float = math.inf
     copy_weights: Mapping[str, float] = field(default_factory=dict)
@@ -31,7 +30,7 @@ class Search:
         found: dict[int, list[str]] = {}
         # Only the prompts are read at once, so a batch has room for a few rows of each.
         sizes = [math.ceil(self.beam / 4) * len(task.prompt) for task in tasks]
-        for batch in batches(sizes, self.model.device):
+        for batch in batches(sizes, self.model.on_cpu):
             own = [tasks[index] for index in batch]
             beams = beam_search(self.model, own, self.beam, self.margin)
             found |= {i: self._texts(requests[i], b) for i, b in zip(batch, beams, strict=True)}

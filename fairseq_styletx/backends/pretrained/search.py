@@ -10,11 +10,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import torch
-
 from fairseq_styletx.backends.pretrained.copying import START
+from fairseq_styletx.backends.pretrained.network import Network
 from fairseq_styletx.data.prompts import Prompts
-from fairseq_styletx.models.pretrained import PretrainedRewriter
 
 
 class Task(NamedTuple):
@@ -28,7 +26,7 @@ class Task(NamedTuple):
 
 @dataclass(eq=False)
 class Hypothesis:
-    """`row` is its place in the cache, and `unread` what the network has yet to be given."""
+    """`row` is its place in the decoder, and `unread` what the network has yet to be given."""
 
     row: int
     tokens: list[int] = field(default_factory=list)
@@ -39,9 +37,8 @@ class Hypothesis:
     log_odds: float | None = None
 
 
-@torch.no_grad()
 def beam_search(
-    model: PretrainedRewriter,
+    model: Network,
     tasks: Sequence[Task],
     beam: int,
     margin: float = math.inf,
@@ -51,37 +48,25 @@ def beam_search(
     A score is the log-probability, plus `copy_weight` times that of the copied tokens. A hypothesis
     is given up when it falls `margin` below the best.
     """
-    end, device, prompts = model.prompts.end, model.device, [task.prompt for task in tasks]
-    width = max(map(len, prompts))
-    tokens = torch.tensor([[end] * (width - len(p)) + p for p in prompts], device=device)
-    padding = torch.tensor([[width - len(prompt)] for prompt in prompts], device=device)
-    mask = (torch.arange(width, device=device) >= padding).long()
-    beams, cache = [[Hypothesis(row)] for row in range(len(prompts))], None
+    # One more than the beam, since the likeliest may be a copy, and lose its place.
+    decoder = model.decoder([task.prompt for task in tasks], beam + 1)
+    beams = [[Hypothesis(row)] for row in range(len(tasks))]
     while True:
-        logits, cache = model.step(tokens, mask, cache)
-        # One more than the beam, since the likeliest may be a copy, and lose its place.
-        choices = logits.log_softmax(-1).topk(min(beam + 1, logits.size(1)))
-        values, words = choices.values.tolist(), choices.indices.tolist()
-        verdicts = model.verdicts(logits).tolist()
+        choices = decoder.choices()
         for number, task in enumerate(tasks):
             grown = []
             for old in beams[number]:
                 if old.has_ended:
                     if not old.unread and old.log_odds is None:
-                        old.log_odds = verdicts[old.row]
+                        old.log_odds = choices[old.row].log_odds
                     grown.append(old)
                 else:
-                    options = zip(words[old.row], values[old.row], strict=True)
-                    grown += _extensions(old, options, task, model.prompts)
+                    grown += _extensions(old, choices[old.row].log_probs, task, model.prompts)
             beams[number] = _best(grown, beam, margin)
         live = [hypothesis for found in beams for hypothesis in found if hypothesis.unread]
         if not live:
             return beams
-        rows = torch.tensor([hypothesis.row for hypothesis in live], device=device)
-        if not torch.equal(rows, torch.arange(len(mask), device=device)):
-            cache.reorder_cache(rows)
-        mask = torch.nn.functional.pad(mask[rows], (0, 1), value=1)
-        tokens = torch.tensor([[hypothesis.unread.pop(0)] for hypothesis in live], device=device)
+        decoder.advance([h.row for h in live], [h.unread.pop(0) for h in live])
         for row, hypothesis in enumerate(live):
             hypothesis.row = row
 

@@ -51,6 +51,9 @@ class SmallBackend:
         options = self.networks.options
         return options.teacher_trust if options.teacher else 1.0
 
+    def prepare(self) -> None:
+        pass
+
     def pipeline(self, wishes: Wishes) -> Pipeline:
         networks, options, tokens = self.networks, self.networks.options, self.tokens
         if options.teacher and not wishes.rerank:

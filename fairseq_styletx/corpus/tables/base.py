@@ -67,6 +67,10 @@ class Table(ABC):
         """Write the table as it is, with more columns."""
 
 
+def without_missing(cell: str) -> str:
+    return "" if cell.strip() in MISSING else cell
+
+
 def as_text(value: object) -> str:
     """A missing value is blank, also where pandas has made it NaN."""
     return "" if value is None or value != value else str(value)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.installation import require_packages
 from fairseq_styletx.text.lines import is_compressed
 
 FORMATS = {
@@ -15,7 +16,8 @@ FORMATS = {
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
-BINARY_FORMATS = ("xlsx", "parquet")
+# With the packages that read and write them.
+BINARY_FORMATS = {"xlsx": ["openpyxl", "lxml"], "parquet": ["pyarrow"]}
 # Suffixes that promise something other than text, and what to use instead.
 REFUSED = {
     ".xls .xlsm .xlsb .ods .numbers": ".xlsx or .csv",
@@ -33,4 +35,6 @@ def format_of(path: Path) -> str | None:
             raise InputError(f"{path}: {suffix} files are not supported; use {instead}")
     if is_compressed(path) and FORMATS.get(suffix) in BINARY_FORMATS:
         raise InputError(f"{path}: {suffix} files are compressed already; use one without .gz")
+    if packages := BINARY_FORMATS.get(FORMATS.get(suffix, "")):
+        require_packages(str(path), *packages)
     return FORMATS.get(suffix)

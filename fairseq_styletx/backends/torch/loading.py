@@ -7,7 +7,7 @@ from omegaconf import OmegaConf
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
+from fairseq_styletx.backends.torch.network import TorchNetwork
 from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.files import replacing
 from fairseq_styletx.models.base import read_checkpoint, suits_half_precision
@@ -28,7 +28,7 @@ def read_adapter(folder: Path) -> dict[str, torch.Tensor]:
         raise DamagedModelError(f"{folder / WEIGHTS} is missing or damaged; restore it") from None
 
 
-def load_pretrained(folder: Path) -> PretrainedBackend:
+def load_on_torch(folder: Path) -> TorchNetwork:
     settings, adapter = AdapterSettings.load(folder), read_adapter(folder)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     # The adapter's initial weights are thrown away, and must not shift the caller's random numbers.
@@ -41,7 +41,7 @@ def load_pretrained(folder: Path) -> PretrainedBackend:
     is_plain = model.network.config.model_type == "llama"
     if is_plain and device.type == "cpu" and torch.backends.mkldnn.is_available():
         pack_linear_layers(model.network)
-    return PretrainedBackend(model)
+    return TorchNetwork(model)
 
 
 def export_adapter(checkpoint: Path, folder: Path) -> None:

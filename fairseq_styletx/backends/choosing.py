@@ -1,0 +1,85 @@
+"""Opening a model's folder with the library that suits it. torch is imported only if it is used."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
+from fairseq_styletx.engine.layout import UnsupportedError
+from fairseq_styletx.errors import InputError, explain
+from fairseq_styletx.installation import GET_FULL, is_full, require_full
+from fairseq_styletx.rewriting.backend import BACKENDS, Backend
+from fairseq_styletx.runs.adapter import is_adapter
+from fairseq_styletx.runs.manifest import Manifest
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def _importing_fairseq() -> Iterator[None]:
+    """Without a handler in place, that sends the whole program's INFO log to stdout."""
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(placeholder)
+
+
+def _has_gpu() -> bool:
+    """Importing torch takes seconds, which a machine with no driver is spared."""
+    if not (is_full() and (shutil.which("nvidia-smi") or shutil.which("rocm-smi"))):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _on_torch(folder: Path) -> Backend:
+    require_full("--backend torch")
+    with _importing_fairseq():
+        from fairseq_styletx.backends.torch.loading import load_on_torch
+    return PretrainedBackend(load_on_torch(folder))
+
+
+def _on_engine(folder: Path) -> Backend:
+    from fairseq_styletx.backends.engine.network import EngineNetwork
+
+    return PretrainedBackend(EngineNetwork(folder))
+
+
+def _small(folder: Path, teacher: bool) -> Backend:
+    if not is_full():
+        Manifest.load_finished(folder)  # A mistyped name is the likelier fault.
+    require_full("a model that is not pretrained, such as small,")
+    with _importing_fairseq():
+        from fairseq_styletx.backends.small.loading import load_small
+    return load_small(folder, teacher)
+
+
+def open_backend(folder: Path, teacher: bool = False, backend: str = "auto") -> Backend:
+    if backend not in BACKENDS:
+        raise InputError(f"there is no backend {backend!r}; choose from {', '.join(BACKENDS)}")
+    if not is_adapter(folder):
+        if backend == "engine":
+            raise InputError("the engine runs only pretrained rewriters; leave out --backend")
+        return _small(folder, teacher)
+    if teacher:
+        raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
+    if backend == "torch" or (backend == "auto" and _has_gpu()):
+        return _on_torch(folder)
+    try:
+        return _on_engine(folder)
+    except (UnsupportedError, OSError) as error:
+        if backend == "auto" and is_full():
+            logger.warning(f"using torch, which is slower: {explain(error)}")
+            return _on_torch(folder)
+        if isinstance(error, OSError):
+            raise InputError(
+                f"cannot keep the converted model ({error.filename or 'disk'}: {error.strerror}); "
+                "set HF_HOME to a writable folder with room"
+            ) from None
+        advice = "use --backend torch" if is_full() else f"get torch, in a clone: {GET_FULL}"
+        raise InputError(f"{error}; {advice}") from None

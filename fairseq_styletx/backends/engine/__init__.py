@@ -1,0 +1,1 @@
+"""A pretrained rewriter run by the engine."""

@@ -1,0 +1,1 @@
+"""A pretrained rewriter run by torch: any architecture, on a CPU or a GPU, and in training."""

@@ -1,0 +1,1 @@
+"""Pretrained networks in 8 bits on ONNX Runtime, converted and run without torch."""

@@ -1,0 +1,80 @@
+"""Downloading a model's files from Hugging Face."""
+
+import errno
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fairseq_styletx.errors import InputError
+
+# Settings, tokenisers and weights, but no pickles and no code.
+FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
+
+
+class UnavailableError(InputError):
+    """A model is neither on this machine nor within its reach."""
+
+
+def _unavailable(name: str, error: Exception) -> UnavailableError:
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return UnavailableError(f"the disk has no room for {name}; free some, or set HF_HOME")
+    return UnavailableError(
+        f"cannot load or download {name!r}; check the name, and the connection to huggingface.co"
+    )
+
+
+def damaged(name: str) -> UnavailableError:
+    return UnavailableError(
+        f"{name!r} is damaged, or not a model of this kind with safetensors weights; "
+        "download it again, or name another"
+    )
+
+
+def newest_revision(name: str) -> str:
+    """The commit that a Hugging Face name stands for. A folder has none."""
+    if Path(name).is_dir():
+        return ""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, "config.json")).parent.name
+    except Exception as error:  # Its HTTP client's errors share no other base.
+        raise _unavailable(name, error) from None
+
+
+def fetch(name: str, revision: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    wanted: dict[str, Any] = {"revision": revision or None, "allow_patterns": FILE_PATTERNS}
+    try:
+        with disable_progress_bars():
+            files = snapshot_download(name, dry_run=True, **wanted)
+        if size := sum(file.file_size or 0 for file in files if file.will_download):
+            print(f"Downloading {name}, once: {size / 1e6:,.0f} MB", file=sys.stderr)
+        return Path(snapshot_download(name, **wanted))
+    except Exception as error:  # Its HTTP client's errors share no other base.
+        raise _unavailable(name, error) from None
+
+
+def local_folder(name: str, revision: str) -> Path:
+    """The network is used only if the cache lacks some of the model's files."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        options: dict[str, Any] = {"revision": revision or None, "allow_patterns": FILE_PATTERNS}
+        folder = Path(snapshot_download(name, local_files_only=True, **options))
+        if _is_whole(folder):
+            return folder
+    return fetch(name, revision)
+
+
+def _is_whole(folder: Path) -> bool:
+    """Weights in shards are named like `model-00001-of-00003.safetensors`."""
+    weights = list(folder.glob("model*.safetensors"))
+    shards = int(weights[0].stem.partition("-of-")[2] or 1) if weights else 1
+    others = "config.json", "tokenizer.json", "tokenizer_config.json"
+    return len(weights) >= shards and all((folder / name).exists() for name in others)
