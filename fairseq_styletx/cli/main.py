@@ -7,14 +7,26 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from fairseq_styletx import __version__
-from fairseq_styletx.cli import demo, evaluate, explain, export, prepare, styles, train, transfer
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.errors import explain as explain_error
+from fairseq_styletx.installation import is_full, require_full
 
-SUBCOMMANDS = [demo, train, transfer, explain, styles, evaluate, export, prepare]
+SUBCOMMANDS = [
+    "demo",
+    "train",
+    "transfer",
+    "explain",
+    "serve",
+    "styles",
+    "evaluate",
+    "export",
+    "prepare",
+]
+IN_THE_LIGHT_INSTALL = ["transfer", "explain", "serve", "styles"]
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,8 +38,16 @@ def build_parser() -> Parser:
     parser = Parser(prog="styletx", description="Rewrite sentences into another style.")
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in SUBCOMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in SUBCOMMANDS:
+        if not (name in IN_THE_LIGHT_INSTALL or is_full()):
+            # With no character to mark flags, it takes whatever follows.
+            subparser = subparsers.add_parser(
+                name, help="(needs the full install)", prefix_chars="\0", add_help=False
+            )
+            subparser.add_argument("ignored", nargs="*")
+            subparser.set_defaults(run=lambda _, name=name: require_full(f"styletx {name}"))
+            continue
+        module = import_module(f"fairseq_styletx.cli.{name}")
         subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)

@@ -1,0 +1,1 @@
+"""Rewriting over HTTP, and a page to try it on."""

@@ -1,0 +1,148 @@
+"""The routes."""
+
+import asyncio
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from fairseq_styletx import __version__
+from fairseq_styletx.api import StyleTransfer
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.server import schemas, tables
+from fairseq_styletx.server.batching import Batcher
+from fairseq_styletx.server.gate import Gate
+from fairseq_styletx.server.metrics import Metrics
+from fairseq_styletx.server.schemas import Refusal
+
+SLOW_BATCH, FAST_BATCH = 12, 64
+# nginx's status for a client that has gone. Only the metrics see it.
+CLIENT_LEFT = 499
+PLAYGROUND = {
+    "/": ("index.html", "text/html"),
+    "/playground.js": ("playground.js", "text/javascript"),
+    "/playground.css": ("playground.css", "text/css"),
+}
+PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+FAULTS: dict[int | str, dict[str, Any]] = {
+    status: {"model": schemas.Fault} for status in (401, 413, 422, 429)
+}
+
+
+def _refuse_invalid(request: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    # A field that may be one text or a list has an error for each, and the wrong kind says least.
+    first = min(error.errors(), key=lambda e: (-len(e["loc"]), e["type"].endswith("_type")))
+    if first["type"] == "json_invalid" or len(first["loc"]) < 2:
+        return _refuse_unreadable(request, error)
+    items = "".join(f" (item {part})" for part in first["loc"][2:] if isinstance(part, int))
+    raise Refusal(422, first["msg"] + items, first["loc"][1])
+
+
+def _refuse_unreadable(request: Request, error: Exception) -> Response:
+    raise Refusal(422, "send a JSON object in UTF-8, as Content-Type: application/json", "body")
+
+
+def _check(model: StyleTransfer, options: dict[str, Any]) -> None:
+    """The options are tried one more at a time, to find the field that the model refuses."""
+    tried: dict[str, Any] = {"to": model.styles[0]}
+    for name in ("to", "source", "rerank", "strength", "keep", "min_confidence"):
+        if options.get(name) is not None:
+            try:
+                model.transfer([], **(tried := tried | {name: options[name]}))
+            except InputError as error:
+                raise Refusal(422, str(error), name) from None
+
+
+async def _until_it_leaves(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _awaited(request: Request, answers: asyncio.Future[list[Any]]) -> list[Any]:
+    leaving = asyncio.ensure_future(_until_it_leaves(request))
+    either: list[asyncio.Future[Any]] = [answers, leaving]
+    try:
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        leaving.cancel()
+        answers.cancel()
+    if answers.cancelled():
+        raise Refusal(CLIENT_LEFT, "the client left")
+    return answers.result()
+
+
+def _json(value: object) -> Response:
+    return Response(json.dumps(value), media_type="application/json")
+
+
+def _add_file(app: FastAPI, route: str, name: str, kind: str) -> None:
+    content = (Path(__file__).with_name("playground") / name).read_bytes()
+
+    @app.get(route, include_in_schema=False)
+    async def file() -> Response:
+        return Response(content, headers=PAGE_HEADERS, media_type=kind)
+
+
+def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool) -> FastAPI:
+    # FastAPI's own pages of documentation load their scripts from outside.
+    app = FastAPI(title="fairseq-styletx", version=__version__, docs_url=None, redoc_url=None)
+    metrics = Metrics()
+    size = SLOW_BATCH if model._is_slow else FAST_BATCH
+    batcher = Batcher(size, most_waiting, metrics.batches.observe)
+    metrics.waiting.set_function(lambda: batcher.waiting)
+    app.add_middleware(Gate, metrics=metrics, key=key, is_local=is_local)
+    app.add_exception_handler(RequestValidationError, _refuse_invalid)
+    app.add_exception_handler(400, _refuse_unreadable)
+    app.include_router(tables.router)
+    for route, (name, kind) in PLAYGROUND.items():
+        _add_file(app, route, name, kind)
+
+    @app.post(
+        "/v1/transfer", response_model=schemas.Result | list[schemas.Result], responses=FAULTS
+    )
+    async def transfer(body: schemas.Transfer, request: Request) -> Response:
+        """Rewrite a text into the style `to`. A list of texts gets a list of results."""
+        _check(model, options := body.options())
+
+        def work(texts: Sequence[str], check: Callable[[], None]) -> list[dict[str, Any]]:
+            results = model._checking(check).transfer(texts, **options)
+            for result in results:
+                metrics.texts.labels(result.status).inc()
+            return [result.as_dict() for result in results]
+
+        texts = [body.text] if isinstance(body.text, str) else body.text
+        answers = await _awaited(request, batcher.submit(json.dumps(options), work, texts))
+        return _json(answers[0] if isinstance(body.text, str) else answers)
+
+    @app.post("/v1/explain", response_model=schemas.Explanation, responses=FAULTS)
+    async def explain(body: schemas.Explain, request: Request) -> Response:
+        """How much each word of a text, and of its rewrites, adds to its style."""
+        _check(model, options := body.options())
+
+        def work(texts: Sequence[str], check: Callable[[], None]) -> list[dict[str, Any]]:
+            return [model._checking(check).explain(text, **options).as_dict() for text in texts]
+
+        [answer] = await _awaited(request, batcher.submit(work, work, [body.text]))
+        return _json(answer)
+
+    @app.get("/v1/styles")
+    async def styles() -> schemas.Styles:
+        return schemas.Styles(styles=model.styles)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/metrics", response_class=Response)
+    async def prometheus_metrics() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return app

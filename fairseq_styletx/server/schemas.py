@@ -1,0 +1,96 @@
+"""The requests' fields and limits, and the answers' as OpenAPI shows them."""
+
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST
+from fairseq_styletx.rewriting.explanation import ExplainedSentence
+from fairseq_styletx.rewriting.results import Status
+from fairseq_styletx.text.edits import Edit
+from fairseq_styletx.text.lines import MAX_LINE_LENGTH
+
+MOST_TEXTS = MOST_KEPT = 1000
+
+Text = Annotated[str, Field(max_length=MAX_LINE_LENGTH)]
+Name = Annotated[str, Field(max_length=200)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Refusal(Exception):
+    """A request that gets a 4xx status. `field` is the one at fault, if one is."""
+
+    def __init__(self, status: int, detail: str, field: str | None = None, **headers: str) -> None:
+        super().__init__(detail)
+        self.status, self.field = status, field
+        self.detail = f"{field}: {detail}" if field else detail
+        self.headers = {name.replace("_", "-"): value for name, value in headers.items()}
+
+
+class Fault(BaseModel):
+    detail: str
+    field: str | None
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _Rewriting(Strict):
+    source: Name | None = Field(
+        None, validation_alias=AliasChoices("source", "from"), description="Default: detected"
+    )
+    strength: Share = DEFAULT_STRENGTH
+    keep: Name | Annotated[list[Name], Field(max_length=MOST_KEPT)] = []
+
+    def options(self) -> dict[str, Any]:
+        """As `StyleTransfer` takes them."""
+        return self.model_dump(exclude={"text"})
+
+
+class Transfer(_Rewriting):
+    text: Text | Annotated[list[Text], Field(max_length=MOST_TEXTS)]
+    to: Name
+    nbest: Annotated[int, Field(ge=1, le=MAX_NBEST)] = 1
+    rerank: bool = True
+    relevance: bool = False
+    min_confidence: Share = 0.0
+
+
+class Explain(_Rewriting):
+    text: Text
+    to: Name | None = Field(None, description="Default: each of the other styles")
+
+
+class Rewrite(BaseModel):
+    text: str
+    score: float | None
+    confidence: float | None
+    probability: float | None = None
+    edits: list[Edit]
+    relevance: list[float] | None = None
+
+
+class Sentence(BaseModel):
+    source: str
+    start: int
+    style: str | None = None
+    status: Status
+    rewrites: list[Rewrite]
+
+
+class Result(BaseModel):
+    source: str
+    text: str
+    status: Status
+    confidence: float | None
+    edits: list[Edit]
+    sentences: list[Sentence]
+
+
+class Explanation(BaseModel):
+    sentences: list[ExplainedSentence]
+
+
+class Styles(BaseModel):
+    styles: list[str]

@@ -1,0 +1,36 @@
+"""The server's queue, with work that only records its batches."""
+
+import asyncio
+
+from fairseq_styletx.server.batching import Batcher
+
+
+def outcome(*jobs, size=3):
+    """The batches run and each job's answers, for jobs of a kind and texts that come at once."""
+    batches = []
+
+    def work(texts, check):
+        batches.append(" ".join(text[:2] for text in texts))
+        return [text.upper() if text != "!" else 1 / 0 for text in texts]
+
+    async def main():
+        batcher = Batcher(size, 100, lambda size: None)
+        waits = [batcher.submit(kind, work, texts.split()) for kind, texts in jobs]
+        return await asyncio.gather(*waits, return_exceptions=True)
+
+    return batches, asyncio.run(main())
+
+
+def test_requests_take_turns_and_only_like_ones_share_a_batch():
+    batches, answers = outcome(("x", "a1 a2 a3 a4"), ("y", "b1"), ("x", "c1"))
+    assert batches == ["a1 c1 a2", "b1", "a3 a4"]
+    assert answers == [["A1", "A2", "A3", "A4"], ["B1"], ["C1"]]
+
+
+def test_a_long_text_goes_alone():
+    assert outcome(("x", "a1"), ("x", "b" * 1000), ("x", "c1"))[0] == ["a1 c1", "bb"]
+
+
+def test_one_requests_fault_spares_the_others():
+    _, (first, failed, last) = outcome(("x", "a1"), ("x", "!"), ("x", "c1 c2"))
+    assert (first, type(failed), last) == (["A1"], ZeroDivisionError, ["C1", "C2"])
