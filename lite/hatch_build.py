@@ -1,0 +1,17 @@
+"""Takes the package from the folder above. A symbolic link would not survive a Windows clone."""
+
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+PACKAGE = "fairseq_styletx"
+
+
+class FromTheClone(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # A source distribution has its own copy.
+        if not Path(self.root, PACKAGE).exists():
+            clone = Path(self.root).parent
+            build_data["force_include"][str(clone / PACKAGE)] = PACKAGE
+            build_data["force_include"][str(clone / "LICENSE")] = f"{PACKAGE}/LICENSE"
