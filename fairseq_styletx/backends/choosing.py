@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
+from fairseq_styletx.backends.pretrained.backend import NARROW, PretrainedBackend
 from fairseq_styletx.engine.layout import UnsupportedError
 from fairseq_styletx.errors import InputError, explain
 from fairseq_styletx.installation import GET_FULL, is_full, require_full
@@ -47,7 +47,7 @@ def _on_torch(folder: Path) -> Backend:
 def _on_engine(folder: Path) -> Backend:
     from fairseq_styletx.backends.engine.network import EngineNetwork
 
-    return PretrainedBackend(EngineNetwork(folder))
+    return PretrainedBackend(EngineNetwork(folder), NARROW)
 
 
 def _small(folder: Path, teacher: bool) -> Backend:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fairseq_styletx.backends.pretrained.entailment import Entailment
 from fairseq_styletx.backends.pretrained.judging import SelfJudge
@@ -14,10 +15,18 @@ from fairseq_styletx.rewriting.pipeline import Pipeline
 from fairseq_styletx.rewriting.protocols import LOG_PROB, Candidate, Ranker, Request
 from fairseq_styletx.rewriting.reranking import Reranker, Step
 
-# The rewrites searched for; the best whose meaning is checked; the best read by themselves.
-BEAM, SEMIFINALISTS, FINALISTS = 6, 3, 2
-# A rewrite whose log-probability is this far below the best one's is not worth finishing.
-MARGIN = 4.0
+
+class Breadth(NamedTuple):
+    """The rewrites searched for; and how far below the best's log-probability one is given up."""
+
+    beam: int
+    margin: float
+
+
+# The narrow search saves a fifth of the time, and mostly finds the same winner.
+WIDE, NARROW = Breadth(6, 4.0), Breadth(4, 3.0)
+# The best rewrites whose meaning is checked, and those read by themselves.
+SEMIFINALISTS, FINALISTS = 3, 2
 PASSAGE_WORDS = 50
 # A word is a leftover if the model is this likely to change it. A text with none has no style.
 LEFTOVER, LEAST_OPPOSITION = 0.5, 0.2
@@ -39,8 +48,8 @@ def has_leftover(ranking: Sequence[Candidate]) -> bool:
 
 
 class PretrainedBackend:
-    def __init__(self, model: Network) -> None:
-        self.model, settings = model, model.settings
+    def __init__(self, model: Network, breadth: Breadth = WIDE) -> None:
+        self.model, self.breadth, settings = model, breadth, model.settings
         self.entailment = None
         if settings.entailment_model:
             self.entailment = Entailment(
@@ -76,7 +85,7 @@ class PretrainedBackend:
         )
 
     def _ranker(self, judge: SelfJudge, wishes: Wishes) -> Ranker:
-        model = judge.model
+        model, margin = judge.model, self.breadth.margin
         if not wishes.rerank:
             search = Search(model, wishes.beam or wishes.nbest)
             return Reranker([search], [Step(judge.as_rewrites)], {LOG_PROB: 1.0})
@@ -89,12 +98,12 @@ class PretrainedBackend:
         # Below its default, strength also makes each edit dearer.
         weights["edits"] /= max(min(wishes.push, 1), 0.01) ** 2
         wants_choice = wishes.nbest > 1 or wishes.strength != DEFAULT_STRENGTH
-        beam = wishes.beam or max(BEAM, wishes.nbest)
+        beam = wishes.beam or max(self.breadth.beam, wishes.nbest)
         copy_weights = {style: wishes.push * self._copy_weight(style) for style in self.styles}
-        search = Search(model, beam, math.inf if wants_choice else MARGIN, copy_weights)
+        search = Search(model, beam, math.inf if wants_choice else margin, copy_weights)
         retries = [
             Retry(lambda ranking: not ranking, Search(model, 2 * beam)),
-            Retry(has_leftover, Search(model, 1, MARGIN, copy_weights), from_best=True),
+            Retry(has_leftover, Search(model, 1, margin, copy_weights), from_best=True),
         ]
         return PersistingRanker(Reranker([search], steps, weights), retries)
 
