@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from fairseq_styletx.errors import InputError
 
-GET_FULL = "pip uninstall fairseq-styletx-lite && uv pip install ."
+GET_FULL = "pip uninstall fairseq-styletx-lite && pip install uv && uv pip install ."
 
 
 def is_full() -> bool:

@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help="each source, and the style to give it")
     parser.add_argument("out", type=Path, help="the table to write")
     parser.add_argument("--no-rerank", action="store_true")
+    parser.add_argument("--all", action="store_true", help="even texts that seem to have the style")
     parser.add_argument("--backend", default="auto")
     args = parser.parse_args()
 
@@ -39,7 +40,8 @@ def main() -> None:
     texts, rows = read_table(args.texts), []
     for style in dict.fromkeys(row["style"] for row in texts):
         sources = [row["source"] for row in texts if row["style"] == style]
-        results = model.transfer(sources, style, rerank=not args.no_rerank)
+        own = next(other for other in model.styles if other != style) if args.all else None
+        results = model.transfer(sources, style, source=own, rerank=not args.no_rerank)
         rows += [described(result, style) for result in results]
         write_table(args.out, rows)
 

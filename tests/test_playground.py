@@ -111,6 +111,7 @@ def test_a_dropped_table_comes_back_with_its_rewrites(page):
     page.dispatch_event("#drop", "drop", {"dataTransfer": files})
     page.get_by_label("Column").select_option("<i>review</i>")
     page.get_by_role("button", name="Rewrite column").click()
+    expect(page.get_by_role("link", name="Download")).to_be_focused()
     with page.expect_download(timeout=60_000) as download:
         page.get_by_role("link", name="Download").click()
     assert page.get_by_role("progressbar").get_attribute("value") == "13"

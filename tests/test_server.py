@@ -208,6 +208,32 @@ def test_a_table_is_copied_as_it_was_saved(port):
     )
 
 
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        ('Comment\r\n"hi, there"\r\nyo; ok\r\n', ["Comment"]),
+        ("text\nGreat\nCold soup; rude staff\nNever again\n", ["text"]),
+        ("\ufeffKommentar\nGut\nKalt; leider\nNie wieder\n", ["Kommentar"]),
+        ("Reviews\nid,body\n1,Great\n2,Cold\n", ["id", "body"]),
+        ("body,note\nGreat,\nCold,\n", ["body", "note"]),
+    ],
+)
+def test_a_lone_column_is_told_from_a_title(port, table, columns):
+    assert ask(port, "/table/read", upload(table)).body["columns"] == columns
+
+
+def test_a_lone_column_with_a_bare_comma_is_refused_as_by_the_command(port):
+    answer = ask(port, "/table/read", upload("text\nGood\nCold, sadly\n", column="text"))
+    assert "a.csv, line 3: 2 cells under 1 columns; put double quotes" in answer.body["detail"]
+
+
+def test_a_wrong_route_or_method_points_to_the_right_ones(port):
+    for route, status in [("/transfer", 404), ("/v1/transfer", 405)]:
+        answer = ask(port, route)
+        assert (answer.status, answer.body["field"]) == (status, None)
+        assert "/openapi.json" in answer.body["detail"]
+
+
 def test_a_faulty_table_is_refused_by_its_own_name(port):
     status, answer, _ = ask(port, "/table/read", upload(""))
     assert (status, answer["detail"]) == (422, "a.csv is empty; give a table with a header row")

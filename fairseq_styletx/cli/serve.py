@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         type=arguments.number(int, 1),
         default=1000,
-        help="refuse requests that would leave over N texts waiting (default: %(default)s)",
+        help="refuse a request that would lengthen the queue past N texts (default: %(default)s)",
     )
 
 

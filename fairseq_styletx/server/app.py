@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
 
 from fairseq_styletx import __version__
 from fairseq_styletx.api import StyleTransfer
@@ -43,11 +44,19 @@ def _refuse_invalid(request: Request, error: Exception) -> Response:
     if first["type"] == "json_invalid" or len(first["loc"]) < 2:
         return _refuse_unreadable(request, error)
     items = "".join(f" (item {part})" for part in first["loc"][2:] if isinstance(part, int))
-    raise Refusal(422, first["msg"] + items, first["loc"][1])
+    is_unknown = first["type"] == "extra_forbidden"
+    message = "there is no such field; /openapi.json lists them" if is_unknown else first["msg"]
+    raise Refusal(422, message.replace(" after validation", "") + items, first["loc"][1])
 
 
 def _refuse_unreadable(request: Request, error: Exception) -> Response:
     raise Refusal(422, "send a JSON object in UTF-8, as Content-Type: application/json", "body")
+
+
+def _refuse_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    advice = "" if error.status_code == 413 else "; /openapi.json lists the routes"
+    raise Refusal(error.status_code, error.detail + advice, **(error.headers or {}))
 
 
 def _check(model: StyleTransfer, options: dict[str, Any]) -> None:
@@ -101,6 +110,7 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
     app.add_middleware(Gate, metrics=metrics, key=key, is_local=is_local)
     app.add_exception_handler(RequestValidationError, _refuse_invalid)
     app.add_exception_handler(400, _refuse_unreadable)
+    app.add_exception_handler(HTTPException, _refuse_route)
     app.include_router(tables.router)
     for route, (name, kind) in PLAYGROUND.items():
         _add_file(app, route, name, kind)

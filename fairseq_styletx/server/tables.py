@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,10 +12,10 @@ from fastapi import APIRouter, Response
 
 from fairseq_styletx.corpus.tables import Table, open_table
 from fairseq_styletx.corpus.tables.base import without_missing
-from fairseq_styletx.corpus.tables.columns import matches
+from fairseq_styletx.corpus.tables.columns import extent, matches
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.server.schemas import Name, Refusal, Strict, Text
-from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.text.lines import DEFAULT_ENCODING, file_lines
 
 router = APIRouter(prefix="/table", include_in_schema=False)
 
@@ -38,6 +38,27 @@ class Rewritten(Upload):
     rows: list[NewCells]
 
 
+def _with_column(path: Path, name: str) -> Table:
+    return open_table(path, {"column": [name]}, DEFAULT_ENCODING)
+
+
+def _guessed(path: Path) -> Table:
+    """With no name to look for, a lone column's header looks like a title above a text with a `;`.
+
+    The rows below tell the two apart: a real table's have several cells.
+    """
+    first = next(filter(str.strip, file_lines(path, DEFAULT_ENCODING)), "").strip().strip('"')
+    with suppress(InputError):
+        table = open_table(path, {}, DEFAULT_ENCODING)
+        widths = [extent(table.cells(row)) for row in table]
+        is_at_the_top = all(name.replace('"', '""') in first for name in table.header)
+        if is_at_the_top or 2 * sum(width > 1 for width in widths) > sum(map(bool, widths)):
+            return table
+    with suppress(InputError):
+        return _with_column(path, first)
+    return open_table(path, {}, DEFAULT_ENCODING)
+
+
 @contextmanager
 def _opened(upload: Upload) -> Iterator[Table]:
     suffix = Path(upload.name).suffix.lower()
@@ -50,11 +71,12 @@ def _opened(upload: Upload) -> Iterator[Table]:
     with TemporaryDirectory() as folder:
         path = Path(folder, f"table{suffix}")
         path.write_bytes(content)
-        columns = {} if upload.column is None else {"column": [upload.column]}
         try:
-            yield open_table(path, columns, DEFAULT_ENCODING)
+            yield _guessed(path) if upload.column is None else _with_column(path, upload.column)
         except InputError as error:
-            raise Refusal(422, str(error).replace(str(path), upload.name)) from None
+            message = str(error).replace(str(path), upload.name)
+            advice = " (a flag of styletx transfer)" if " --" in message else ""
+            raise Refusal(422, message + advice) from None
 
 
 @router.post("/read")

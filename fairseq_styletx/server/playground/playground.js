@@ -128,7 +128,7 @@ function showRewrite() {
   const rest = source.slice(done).join("");
   shown.text += rest;
   $("marked").replaceChildren(...nodes, rest);
-  const isKnown = chosen.every(({ confidence }) => confidence !== null);
+  const isKnown = result.status !== "skipped" && chosen.every(({ confidence }) => confidence !== null);
   const chance = chosen.reduce((product, { confidence }) => product * confidence, 1);
   $("confidence").textContent = isKnown ? `${percent(chance)} likely to be usable` : "";
   $("copy").textContent = "Copy";
@@ -231,10 +231,16 @@ async function openTable(file) {
       ...columns.map((name) => new Option(name, name, false, name.toLowerCase() === "text")),
     );
     $("table").hidden = false;
-    say("table-message", `Choose the column of ${file.name} to rewrite, in the style set above.`);
+    await preview();
   } catch (error) {
     report("table-message", error);
   }
+}
+
+async function preview() {
+  const { texts } = await ask("table/read", { ...upload, column: $("column").value });
+  const first = texts.length ? `, starting with “${texts[0].slice(0, 100)}”` : "";
+  say("table-message", `${texts.length} rows${first}. They get the style and strength set above.`);
 }
 
 async function rewriteTable() {
@@ -243,6 +249,7 @@ async function rewriteTable() {
   const options = settings();
   $("start").disabled = $("download").hidden = true;
   $("stop").hidden = $("progress").hidden = false;
+  $("stop").focus();
   try {
     const { texts } = await ask("table/read", table, signal);
     const rows = [];
@@ -264,6 +271,7 @@ async function rewriteTable() {
     report("table-message", error);
   }
   $("start").disabled = false;
+  if (document.activeElement === $("stop")) $($("download").hidden ? "start" : "download").focus();
   $("stop").hidden = true;
 }
 
@@ -283,6 +291,7 @@ $("strength").oninput = () => ($("strength-value").value = $("strength").value);
 $("strength").onchange = $("styles").onchange = () => rewriting && $("form").requestSubmit();
 $("copy").onclick = () => copy().catch(() => say("message", "The browser refused to copy.", true));
 $("file").onchange = () => openTable($("file").files[0]);
+$("column").onchange = () => preview().catch((error) => report("table-message", error));
 $("start").onclick = rewriteTable;
 $("stop").onclick = () => {
   tableJob.abort();
