@@ -88,8 +88,8 @@ def test_it_scores_nearly_as_torch_does(pairs_run):
 
 
 def test_a_score_depends_on_neither_its_batch_nor_what_was_read_before(pairs_run, monkeypatch):
-    # So that the memory has to grow on the way.
-    monkeypatch.setattr(tree, "FIRST_SLOTS", 4)
+    # So that the memory has to grow, and the tree to forget, on the way.
+    monkeypatch.setattr(tree, "USUAL_BYTES", 20_000)
     network = EngineNetwork(pairs_run / "model")
     rows = rows_of(network)
     together = network.for_one_thread().read(rows)

@@ -41,7 +41,7 @@ STANDARD_INPUT = "standard input"
 NEW_COLUMN = "rewrite"
 ROWS_PER_CHUNK = 200
 # A slow model gets so few at a time, so that its output, its bar and its estimate come soon.
-SLOW_CHUNK = 12
+SLOW_CHUNK = 25
 # A terminal shows a progress bar once rewriting has taken this long.
 BAR_DELAY_SECONDS = 1
 

@@ -1,5 +1,6 @@
 """What a language model has read, as a tree of tokens. No beginning of a text is read twice."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,11 +9,13 @@ from onnxruntime import OrtValue
 
 from fairseq_styletx.engine.runtime import Opened
 
-# More at once are no faster, since their contexts then outgrow the processor's cache.
-TOKENS_PER_RUN = 96
+# More at once are no faster, and each has a copy made of its context.
+TOKENS_PER_RUN = 192
 # Contexts are padded to a multiple of this, so that sums are added up alike in any batch.
 ALIGNMENT = 8
-FIRST_SLOTS = 2048
+# Of keys and values, 80 kB a token in the ready model. Twice this is reserved, and costs nothing
+# until it is written to.
+USUAL_BYTES = 320_000_000
 # Enough for the default search to use what the judge has read.
 FEWEST_CHOICES = 16
 
@@ -47,12 +50,18 @@ class Tree:
     def __init__(self, network: Opened, always: Sequence[int]) -> None:
         self._session, self._always, facts = network.session, always, network.facts
         self._shape = 2 * facts["layers"], facts["key_heads"], facts["head_size"]
+        self._usual_size = min(USUAL_BYTES // (4 * math.prod(self._shape)), 10_000)
         self._binding = self._session.io_binding()
         self._memory = np.empty((self._shape[0], 0, self._shape[2]), np.float32)
         self.root, self.size = Node(-1, None), 0
 
     def forget(self) -> None:
         self.root, self.size = Node(-1, None), 0
+
+    def expect(self, tokens: int) -> None:
+        """Forget all if so many more might not fit. No node from before may be used afterwards."""
+        if self.size + tokens > self._usual_size:
+            self.forget()
 
     def predict(self, nodes: Iterable[Node], choices: int = 0) -> None:
         """Fill in each node's `next`, with its children and its likeliest `choices`."""
@@ -96,7 +105,7 @@ class Tree:
         (parts, heads, head_size), old = self._shape, self._memory
         if self.size * heads <= old.shape[1]:
             return
-        rows = heads * max(2 * self.size, FIRST_SLOTS)
+        rows = heads * 2 * max(self.size, self._usual_size)
         self._memory = np.zeros((parts, rows, head_size), np.float32)
         self._memory[:, : old.shape[1]] = old
         self._binding = self._session.io_binding()

@@ -15,9 +15,6 @@ from fairseq_styletx.engine.runtime import open_network
 from fairseq_styletx.engine.tree import Node, Tree
 from fairseq_styletx.runs.adapter import WEIGHTS, AdapterSettings
 
-# The tree is emptied between steps once it has this many tokens, 80 kB each in the ready model.
-MOST_REMEMBERED = 2000
-
 
 def _log_odds(node: Node, prompts: Prompts) -> float:
     no, yes = prompts.answers
@@ -54,7 +51,7 @@ class EngineClassifier:
 
 class EngineNetwork:
     on_cpu = True
-    chunk_size = 12
+    chunk_size = 25
 
     def __init__(self, folder: Path) -> None:
         self.settings = settings = AdapterSettings.load(folder)
@@ -73,8 +70,7 @@ class EngineNetwork:
         self._tree.forget()
 
     def _paths(self, texts: Sequence[list[int]]) -> list[list[Node]]:
-        if self._tree.size > MOST_REMEMBERED:
-            self.forget()
+        self._tree.expect(sum(map(len, texts)))
         return list(map(self._tree.root.path, texts))
 
     def read(self, rows: Sequence[Encoded]) -> list[Scored]:
