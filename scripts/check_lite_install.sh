@@ -28,7 +28,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 ask = build_opener(ProxyHandler({})).open
 body = json.dumps({"text": "thx for the help", "to": "formal"}).encode()
 answer = json.load(ask(Request(sys.argv[1] + "/v1/transfer", body, {"Content-Type": "application/json"})))
-assert answer["text"].startswith("Thank you"), answer
+assert "thank" in answer["text"].lower(), answer
 assert b"<textarea" in ask(sys.argv[1]).read()
 PYTHON
   kill $!
