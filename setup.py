@@ -33,7 +33,7 @@ setup(
         "fairseq_styletx.server": ["playground/*"],
     },
     install_requires=[
-        "fairseq==0.12.2",
+        "fairseq>=0.12.2,<0.12.4",
         "fastapi>=0.115,<1",
         "filelock>=3.12",
         "huggingface-hub>=1.3,<3",

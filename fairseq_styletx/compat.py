@@ -104,7 +104,9 @@ def _walk_packages_for_hydra(**arguments: Any) -> Iterator[tuple[SimpleNamespace
 
 def adapt_fairseq() -> None:
     """Mend fairseq for use with `--user-dir`. Only its own commands are changed beyond that."""
-    vars(hydra.core.plugins)["pkgutil"] = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
+    if hydra.__version__.startswith("1.0."):
+        walking = SimpleNamespace(walk_packages=_walk_packages_for_hydra)
+        vars(hydra.core.plugins)["pkgutil"] = walking
     checkpoint_utils.torch_persistent_save = _save_atomically
     PathManager.copy = staticmethod(_copy_atomically)
     torch.serialization.add_safe_globals([argparse.Namespace])
@@ -112,4 +114,7 @@ def adapt_fairseq() -> None:
         vars(torch)["load"] = load_weights
         warnings.filterwarnings("ignore", message="`torch.cuda.amp.autocast", module="fairseq")
         warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")
+        # conda-forge pairs fairseq with a newer hydra, which finds much of its use outdated.
+        warnings.filterwarnings("ignore", category=UserWarning, module="hydra")
+        warnings.filterwarnings("ignore", message=r"\s*'config' is validated against ConfigStore")
         _report_input_errors_in_one_line()
