@@ -202,6 +202,26 @@ def test_torch_runs_what_the_engine_cannot(folder, cache, caplog, monkeypatch):
         StyleTransfer.load(folder, backend="engine")
 
 
+def test_torch_checks_meaning_where_the_engine_cannot(folder, cache, caplog, monkeypatch):
+    from transformers import BertConfig, BertForSequenceClassification
+
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    sizes = {"hidden_size": 12, "intermediate_size": 12, "num_hidden_layers": 1}
+    bert = BertForSequenceClassification(BertConfig(**sizes, id2label={0: "no", 1: "entailment"}))
+    bert.classifier.weight.data.zero_()
+    bert.save_pretrained(judge := folder.with_name("bert"))
+    for path in folder.with_name("backbone").glob("tokenizer*"):
+        shutil.copy(path, judge)
+    change(judge / "tokenizer_config.json", pad_token="<end>")
+    change(folder / "rewriter.json", entailment_model=str(judge))
+    source = PAIRS[-1][0]
+    [sentence] = StyleTransfer.load(folder).transfer(source, "formal").sentences
+    assert sentence.rewrites[0].features["invented"] == -0.5
+    assert "using torch, which is slower" in caplog.text
+    with pytest.raises(InputError, match="whose model_type is 'bert'; use --backend torch"):
+        StyleTransfer.load(folder, backend="engine").transfer(source, "formal")
+
+
 def test_the_engine_is_refused_for_a_small_model():
     with pytest.raises(InputError, match="only pretrained rewriters"):
         StyleTransfer.load("small", backend="engine")

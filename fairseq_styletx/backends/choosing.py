@@ -2,11 +2,14 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from fairseq_styletx.backends.pretrained.backend import NARROW, PretrainedBackend
+from fairseq_styletx.backends.pretrained.network import PairClassifier
 from fairseq_styletx.engine.layout import UnsupportedError
 from fairseq_styletx.errors import InputError, explain
 from fairseq_styletx.installation import GET_FULL, is_full, require_full
@@ -15,6 +18,9 @@ from fairseq_styletx.runs.adapter import is_adapter
 from fairseq_styletx.runs.manifest import Manifest
 
 logger = logging.getLogger(__name__)
+
+Name = TypeVar("Name")
+Loaded = TypeVar("Loaded")
 
 
 @contextmanager
@@ -41,13 +47,39 @@ def _on_torch(folder: Path) -> Backend:
     require_full("--backend torch")
     with _importing_fairseq():
         from fairseq_styletx.backends.torch.loading import load_on_torch
-    return PretrainedBackend(load_on_torch(folder))
+    return load_on_torch(folder).backend()
 
 
-def _on_engine(folder: Path) -> Backend:
-    from fairseq_styletx.backends.engine.network import EngineNetwork
+def _on_engine(folder: Path, may_use_torch: bool) -> Backend:
+    from fairseq_styletx.backends.engine.network import EngineClassifier, EngineNetwork
 
-    return PretrainedBackend(EngineNetwork(folder), NARROW)
+    def classifier_on_torch(name: str) -> PairClassifier:
+        with _importing_fairseq():
+            from fairseq_styletx.backends.torch.network import TorchClassifier
+        return TorchClassifier(name, "cpu")
+
+    def load_classifier(name: str) -> PairClassifier:
+        return _or_else(EngineClassifier, classifier_on_torch if may_use_torch else None, name)
+
+    return PretrainedBackend(EngineNetwork(folder), load_classifier, NARROW)
+
+
+def _or_else(
+    on_engine: Callable[[Name], Loaded], on_torch: Callable[[Name], Loaded] | None, name: Name
+) -> Loaded:
+    try:
+        return on_engine(name)
+    except (UnsupportedError, OSError) as error:
+        if on_torch:
+            logger.warning(f"using torch, which is slower: {explain(error)}")
+            return on_torch(name)
+        if isinstance(error, OSError):
+            raise InputError(
+                f"cannot keep the converted model ({error.filename or 'disk'}: {error.strerror}); "
+                "set HF_HOME to a writable folder with room"
+            ) from None
+        advice = "use --backend torch" if is_full() else f"get torch, in a clone: {GET_FULL}"
+        raise InputError(f"{error}; {advice}") from None
 
 
 def _small(folder: Path, teacher: bool) -> Backend:
@@ -70,16 +102,6 @@ def open_backend(folder: Path, teacher: bool = False, backend: str = "auto") -> 
         raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
     if backend == "torch" or (backend == "auto" and _has_gpu()):
         return _on_torch(folder)
-    try:
-        return _on_engine(folder)
-    except (UnsupportedError, OSError) as error:
-        if backend == "auto" and is_full():
-            logger.warning(f"using torch, which is slower: {explain(error)}")
-            return _on_torch(folder)
-        if isinstance(error, OSError):
-            raise InputError(
-                f"cannot keep the converted model ({error.filename or 'disk'}: {error.strerror}); "
-                "set HF_HOME to a writable folder with room"
-            ) from None
-        advice = "use --backend torch" if is_full() else f"get torch, in a clone: {GET_FULL}"
-        raise InputError(f"{error}; {advice}") from None
+    may_use_torch = backend == "auto" and is_full()
+    on_engine = partial(_on_engine, may_use_torch=may_use_torch)
+    return _or_else(on_engine, _on_torch if may_use_torch else None, folder)

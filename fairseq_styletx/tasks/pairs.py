@@ -14,7 +14,6 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import II, MISSING
 from torch import Tensor
 
-from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
 from fairseq_styletx.backends.torch.loading import read_adapter
 from fairseq_styletx.backends.torch.network import TorchNetwork
 from fairseq_styletx.compat import option
@@ -167,7 +166,7 @@ class StylePairsTask(FairseqTask):
         self.model.merge()
         wishes = command_flags.wishes_of(cfg, args, own_style)
         pipeline, dictionary = (
-            PretrainedBackend(TorchNetwork(self.model)).pipeline(wishes),
+            TorchNetwork(self.model).backend().pipeline(wishes),
             self.source_dictionary,
         )
         return CommandGenerator(

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
 from fairseq_styletx.backends.torch.network import TorchNetwork
 from fairseq_styletx.compat import option
 from fairseq_styletx.corpus.examples import Example, read_examples
@@ -35,7 +34,7 @@ def refined_pairs(
     numbers = [style_index(styles, text.style) for text in texts]
 
     def propose() -> list[Entry]:
-        pipeline = PretrainedBackend(TorchNetwork(model)).pipeline(Wishes(NOT_THE_TARGET))
+        pipeline = TorchNetwork(model).backend().pipeline(Wishes(NOT_THE_TARGET))
         indices = shard(range(len(texts)))
         requests = [pipeline.request(texts[i].source, styles[numbers[i]]) for i in indices]
         was_training = model.training

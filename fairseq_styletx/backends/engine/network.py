@@ -88,6 +88,3 @@ class EngineNetwork:
     def decoder(self, prompts: Sequence[list[int]], choices: int) -> EngineDecoder:
         rows = [path[-1] for path in self._paths(prompts)]
         return EngineDecoder(self._tree, self.prompts, rows, choices)
-
-    def load_classifier(self, name: str) -> EngineClassifier:
-        return EngineClassifier(name)

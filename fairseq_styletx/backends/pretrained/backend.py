@@ -1,12 +1,12 @@
 """A pretrained rewriter, put together as a pipeline."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from fairseq_styletx.backends.pretrained.entailment import Entailment
 from fairseq_styletx.backends.pretrained.judging import SelfJudge
-from fairseq_styletx.backends.pretrained.network import Network
+from fairseq_styletx.backends.pretrained.network import Network, PairClassifier
 from fairseq_styletx.backends.pretrained.proposing import Search
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedLine, ExplainedWord
@@ -48,12 +48,17 @@ def has_leftover(ranking: Sequence[Candidate]) -> bool:
 
 
 class PretrainedBackend:
-    def __init__(self, model: Network, breadth: Breadth = WIDE) -> None:
+    def __init__(
+        self,
+        model: Network,
+        load_classifier: Callable[[str], PairClassifier],
+        breadth: Breadth = WIDE,
+    ) -> None:
         self.model, self.breadth, settings = model, breadth, model.settings
         self.entailment = None
         if settings.entailment_model:
             self.entailment = Entailment(
-                settings.entailment_model, settings.meaning_styles, model.load_classifier
+                settings.entailment_model, settings.meaning_styles, load_classifier
             )
 
     @property

@@ -1,9 +1,11 @@
 """A `PretrainedRewriter` as the network of search and judging."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import torch
 
+from fairseq_styletx.backends.pretrained.backend import PretrainedBackend
 from fairseq_styletx.backends.pretrained.batching import batches
 from fairseq_styletx.backends.pretrained.network import Choices, Scored
 from fairseq_styletx.data.example_datasets import collate
@@ -41,7 +43,7 @@ class TorchDecoder:
 
 
 class TorchClassifier:
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device | str) -> None:
         network, self._tokenizer = hugging_face.load_classifier(name)
         self._network = network.to(device)
         self.labels: Mapping[str, int] = {label: n for n, label in network.config.id2label.items()}
@@ -84,5 +86,5 @@ class TorchNetwork:
     def decoder(self, prompts: Sequence[list[int]], choices: int) -> TorchDecoder:
         return TorchDecoder(self.model, prompts, choices)
 
-    def load_classifier(self, name: str) -> TorchClassifier:
-        return TorchClassifier(name, self.model.device)
+    def backend(self) -> PretrainedBackend:
+        return PretrainedBackend(self, partial(TorchClassifier, device=self.model.device))
