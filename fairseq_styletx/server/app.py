@@ -20,7 +20,7 @@ from fairseq_styletx.server.gate import Gate
 from fairseq_styletx.server.metrics import Metrics
 from fairseq_styletx.server.schemas import Refusal
 
-SLOW_BATCH, FAST_BATCH = 12, 64
+SLOW_BATCH, FAST_BATCH = 16, 64
 # nginx's status for a client that has gone. Only the metrics see it.
 CLIENT_LEFT = 499
 PLAYGROUND = {

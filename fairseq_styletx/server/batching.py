@@ -15,6 +15,8 @@ Work = Callable[[Sequence[str], Callable[[], None]], Sequence[Any]]
 
 # So that a long text does not hold up the short ones of its batch.
 CHARACTERS_PER_TEXT = 300
+# Clients that ask again at once get this share of a batch's time to join the next, and fill it.
+PAUSE_SHARE, LONGEST_PAUSE = 0.02, 0.05
 
 
 class _Abandoned(Exception):
@@ -83,6 +85,8 @@ class Batcher:
             for job in served:
                 if not (job.left or job.done.done()):
                     job.done.set_result(job.answers)
+            if 0 < self.waiting < self._batch_size:
+                await asyncio.sleep(min(PAUSE_SHARE * self._last_batch_seconds, LONGEST_PAUSE))
 
     async def _run(self, batch: Sequence[tuple[_Job, str]]) -> None:
         jobs = list(dict.fromkeys(job for job, _ in batch))
