@@ -13,8 +13,8 @@ from fairseq_styletx.backends.pretrained.network import PairClassifier
 from fairseq_styletx.engine.layout import UnsupportedError
 from fairseq_styletx.errors import InputError, explain
 from fairseq_styletx.installation import GET_FULL, is_full, require_full
-from fairseq_styletx.rewriting.backend import BACKENDS, Backend
-from fairseq_styletx.runs.adapter import is_adapter
+from fairseq_styletx.rewriting.backend import Backend
+from fairseq_styletx.runs.adapter import BACKENDS, is_adapter
 from fairseq_styletx.runs.manifest import Manifest
 
 logger = logging.getLogger(__name__)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.corpus.threshold import Threshold
+from fairseq_styletx.runs.adapter import BACKENDS
 from fairseq_styletx.text.lines import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def add_loading(parser: ArgumentParser) -> None:
     add("--teacher", action="store_true", help="use the run's teacher too: better, but far slower")
     add(
         "--backend",
-        choices=["auto", "engine", "torch"],
+        choices=BACKENDS,
         default="auto",
         help="what runs a pretrained model (default: torch on a GPU, else the 8-bit engine)",
     )

@@ -10,7 +10,7 @@ from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.output import refuse_same_file
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.files import replacing
-from fairseq_styletx.text.lines import MAX_LINE_LENGTH, line_batches
+from fairseq_styletx.text.lines import MAX_LINE_LENGTH, encodable, line_batches
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def run(args: Namespace) -> None:
     if args.html and not args.text:
         refuse_same_file(None, args.html)
     # An argument's undecodable bytes arrive as surrogates, which could not be printed.
-    text = " ".join(args.text).encode(errors="replace").decode() or _read_input(args.encoding)
+    text = encodable(" ".join(args.text)) or _read_input(args.encoding)
     if not text.strip():
         raise InputError("there is no text to explain; give some as TEXT or on standard input")
     explanation = arguments.load_model(args).explain(

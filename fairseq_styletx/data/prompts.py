@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from tokenizers import Tokenizer
 
 from fairseq_styletx.text.edits import Span
+from fairseq_styletx.text.lines import encodable
 
 # Adapters are trained on these words, so changing them needs a new format version. They are few
 # because most texts are short, and every token costs the same.
@@ -58,8 +59,3 @@ class Prompts:
         prompt, answer = self.prompt(source, style), [*self.tokens(target), self.end]
         tokens = [*prompt, *answer, *self.question]
         return Encoded(tokens, len(prompt), len(prompt) + len(answer))
-
-
-def encodable(text: str) -> str:
-    """A lone surrogate, which no tokeniser takes, becomes one other character."""
-    return text.encode(errors="replace").decode()

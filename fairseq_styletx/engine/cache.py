@@ -10,8 +10,8 @@ from filelock import FileLock
 from huggingface_hub import constants
 
 from fairseq_styletx.engine.layout import FORMAT_VERSION
-from fairseq_styletx.errors import DamagedModelError
 from fairseq_styletx.runs import hub
+from fairseq_styletx.runs.adapter import damaged_weights
 
 # A smaller model is converted in a moment.
 ANNOUNCED_BYTES = 50_000_000
@@ -25,7 +25,7 @@ def _fingerprint(name: str, revision: str, adapter: Path | None, rank: int) -> s
     try:
         digest.update(adapter.read_bytes() if adapter else b"")
     except OSError:
-        raise DamagedModelError(f"{adapter} is missing or damaged; restore it") from None
+        raise damaged_weights(adapter) from None
     return digest.hexdigest()[:20]
 
 

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from fairseq_styletx.engine.layout import UnsupportedError
 from fairseq_styletx.errors import DamagedModelError
-from fairseq_styletx.runs.adapter import ALPHA_PER_RANK
+from fairseq_styletx.runs.adapter import ALPHA_PER_RANK, damaged_weights
 
 
 class Original:
@@ -25,7 +25,7 @@ class Original:
         try:
             self._adapter = load_file(adapter) if adapter else {}
         except (SafetensorError, OSError):
-            raise DamagedModelError(f"{adapter} is missing or damaged; restore it") from None
+            raise damaged_weights(adapter) from None
 
     def settings(self, file_name: str) -> dict[str, Any]:
         return json.loads((self.folder / file_name).read_bytes())

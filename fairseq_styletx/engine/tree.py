@@ -51,7 +51,6 @@ class Tree:
         self._session, self._always, facts = network.session, always, network.facts
         self._shape = 2 * facts["layers"], facts["key_heads"], facts["head_size"]
         self._usual_size = min(USUAL_BYTES // (4 * math.prod(self._shape)), 10_000)
-        self._binding = self._session.io_binding()
         self._memory = np.empty((self._shape[0], 0, self._shape[2]), np.float32)
         self.root, self.size = Node(-1, None), 0
 

@@ -10,8 +10,6 @@ from fairseq_styletx.rewriting.pipeline import Pipeline
 
 DEFAULT_STRENGTH = 0.5
 MAX_NBEST = 100
-# What runs a pretrained rewriter. "auto" is torch on a GPU, and else the engine.
-BACKENDS = ("auto", "engine", "torch")
 
 
 @dataclass(frozen=True)

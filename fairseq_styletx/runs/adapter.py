@@ -12,10 +12,16 @@ FILE_NAME = "rewriter.json"
 WEIGHTS = "adapter_model.safetensors"
 # LoRA's alpha. With it at twice the rank, one learning rate suits any rank.
 ALPHA_PER_RANK = 2
+# What runs a pretrained rewriter. "auto" is torch on a GPU, and else the engine.
+BACKENDS = ("auto", "engine", "torch")
 
 
 def is_adapter(folder: Path) -> bool:
     return (folder / FILE_NAME).exists()
+
+
+def damaged_weights(path: Path | None) -> DamagedModelError:
+    return DamagedModelError(f"{path} is missing or damaged; restore it")
 
 
 @dataclass(frozen=True)

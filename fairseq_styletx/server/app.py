@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,10 +61,14 @@ def _refuse_route(request: Request, error: Exception) -> Response:
 
 
 def _check(model: StyleTransfer, options: dict[str, Any]) -> None:
-    """The options are tried one more at a time, to find the field that the model refuses."""
+    """If the model refuses the options, they are tried one more at a time, to find the field."""
     tried: dict[str, Any] = {"to": model.styles[0]}
+    options = {name: value for name, value in options.items() if value is not None}
+    with suppress(InputError):
+        model.transfer([], **(tried | options))
+        return
     for name in ("to", "source", "rerank", "strength", "keep", "min_confidence"):
-        if options.get(name) is not None:
+        if name in options:
             try:
                 model.transfer([], **(tried := tried | {name: options[name]}))
             except InputError as error:

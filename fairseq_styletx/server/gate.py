@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fairseq_styletx.server.metrics import Metrics
 from fairseq_styletx.server.schemas import Fault, Refusal
+from fairseq_styletx.text.lines import encodable
 
 logger = logging.getLogger(__name__)
 
@@ -24,8 +25,7 @@ ROUTES = {*OPEN_ROUTES, "/v1/transfer", "/v1/explain", "/v1/styles", "/metrics"}
 
 
 def answer_to(refusal: Refusal) -> Response:
-    detail = refusal.detail.encode(errors="replace").decode()
-    body = Fault(detail=detail, field=refusal.field).model_dump_json()
+    body = Fault(detail=encodable(refusal.detail), field=refusal.field).model_dump_json()
     return Response(body, refusal.status, refusal.headers, "application/json")
 
 

@@ -113,3 +113,8 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="\n") as stream:
         stream.writelines(f"{line}\n" for line in lines)
+
+
+def encodable(text: str) -> str:
+    """A lone surrogate, which cannot be printed or tokenised, becomes one other character."""
+    return text.encode(errors="replace").decode()

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 from fairseq_styletx.backends.pretrained.network import PairClassifier
-from fairseq_styletx.data.prompts import encodable
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.rewriting.protocols import Attempt
 from fairseq_styletx.runs.hub import UnavailableError
+from fairseq_styletx.text.lines import encodable
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from fairseq_styletx.backends.torch.network import TorchNetwork
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.files import replacing
 from fairseq_styletx.models.base import read_checkpoint, suits_half_precision
 from fairseq_styletx.models.packed_linear import pack_linear_layers
@@ -18,14 +18,14 @@ from fairseq_styletx.models.pretrained import (
     adapter_settings,
     lora_config,
 )
-from fairseq_styletx.runs.adapter import WEIGHTS, AdapterSettings
+from fairseq_styletx.runs.adapter import WEIGHTS, AdapterSettings, damaged_weights
 
 
 def read_adapter(folder: Path) -> dict[str, torch.Tensor]:
     try:
         return load_file(folder / WEIGHTS)
     except (SafetensorError, OSError):
-        raise DamagedModelError(f"{folder / WEIGHTS} is missing or damaged; restore it") from None
+        raise damaged_weights(folder / WEIGHTS) from None
 
 
 def load_on_torch(folder: Path) -> TorchNetwork:
