@@ -44,6 +44,7 @@ setup(
         "numpy>=1.26,<3",
         "onnx>=1.18,<2",
         "onnxruntime>=1.22,<2",
+        "openai>=1.60,<4",
         "openpyxl>=3.1,<4",
         "peft>=0.18,<1",
         "pot>=0.9.4,<1",

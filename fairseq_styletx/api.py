@@ -13,6 +13,7 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.installation import is_full
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST, Backend, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedSentence, Explanation
+from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
 from fairseq_styletx.rewriting.results import Result, Results
 from fairseq_styletx.runs.card import Card
 from fairseq_styletx.runs.finding import SHIPPED, find_model, styles_of
@@ -57,6 +58,8 @@ class StyleTransfer:
         folder = find_model(run)
         try:
             model = cls(open_backend(folder, teacher, backend), Card.load(folder))
+            if failure := model._card.failure:
+                logger.warning(f"the training of {folder} failed: {failure}")
             return model._from(folder, teacher, backend)
         except UnavailableError as error:
             if run is not None or not is_full():
@@ -109,6 +112,11 @@ class StyleTransfer:
         if self._shortfall and style_name(name) in {*styles_of(SHIPPED["ready"])} - {*self.styles}:
             raise InputError(f"{name!r} needs the ready model: {self._shortfall}")
         return self.styles[style_index(self.styles, name)]
+
+    def _own_style(self, name: str | None) -> str | None:
+        if name is not None and style_name(name) in self._card.source_styles:
+            return NOT_THE_TARGET
+        return None if name is None else self._style(name)
 
     def __repr__(self) -> str:
         return f"StyleTransfer(styles={self.styles})"
@@ -181,8 +189,7 @@ class StyleTransfer:
         texts = [text] if isinstance(text, str) else text
         checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]
         phrases = [keep] if isinstance(keep, str) else list(keep)
-        own_style = None if source is None else self._style(source)
-        wishes = Wishes(own_style, strength, phrases, nbest, rerank, relevance)
+        wishes = Wishes(self._own_style(source), strength, phrases, nbest, rerank, relevance)
         pipeline = replace(self._backend.pipeline(wishes), card=card, check=self._check)
         found = pipeline.rewrite(checked, self._style(to))
         results = Results(result.at_least(min_confidence) for result in found)
@@ -196,14 +203,14 @@ class StyleTransfer:
         `source` and the other options are those of `transfer`.
         """
         explain = self._backend.explain
-        own_style = None if source is None else self._style(source)
+        own_style = self._own_style(source) or None
         wanted = None if to is None else [self._style(to)]
         sentences = []
         for start, end in sentence_spans(_checked(text, "the text")):
             line = explain(text[start:end], own_style, wanted[0] if wanted else None)
             rewrites = [
                 explain(self.transfer(line.text, style, source=source, **options).text, style)
-                for style in wanted or [s for s in self.styles if s != line.style]
+                for style in wanted or [s for s in self.styles if s != line.style] or self.styles
             ]
             sentences.append(ExplainedSentence(line, rewrites))
         return Explanation(sentences)

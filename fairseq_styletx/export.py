@@ -1,6 +1,7 @@
 """A copy of a run that can only rewrite: weights, settings and the vocabulary, but no corpus."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from fairseq_styletx.corpus.subwords import Subwords
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import read_checkpoint
-from fairseq_styletx.runs import card
+from fairseq_styletx.runs import card, steering
+from fairseq_styletx.runs.adapter import ADAPTER_FILES
+from fairseq_styletx.runs.finding import adapter_in
 from fairseq_styletx.runs.layout import BIN, CLASSIFIER, CORPUS, LANGUAGE_MODEL
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.text.lines import read_lines
@@ -35,12 +38,30 @@ def _shrink(source: Path, target: Path) -> None:
     )
 
 
-def export(run: Path, folder: Path) -> None:
-    """Weights are stored in half precision. A teacher is left out."""
+def _copy(names: Iterable[str], source: Path, folder: Path) -> None:
+    """Those of the files that there are."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        if (source / name).exists():
+            shutil.copyfile(source / name, folder / name)
+
+
+def export(run: Path, folder: Path, data: Path | None = None) -> None:
+    """Weights are stored in half precision. A teacher is left out.
+
+    A pretrained rewriter's checkpoint takes its steering from the folder of its `data`.
+    """
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} holds other files; give --out a new or empty folder")
+    if data and not (run.is_file() and (data / steering.FILE_NAME).exists()):
+        raise InputError(f"--steering takes a checkpoint, and a folder with {steering.FILE_NAME}")
     if run.is_file():
         export_adapter(run, folder)
+        _copy([steering.FILE_NAME] if data else [], data or run, folder)
+        return
+    if adapter := adapter_in(run):
+        _copy([*ADAPTER_FILES, steering.FILE_NAME], adapter, folder)
+        _copy([card.FILE_NAME], run, folder)
         return
     StyleTransfer.load(run)
     manifest = replace(Manifest.load(run), teacher=None, teacher_options={})
@@ -50,12 +71,15 @@ def export(run: Path, folder: Path) -> None:
     for name in (manifest.checkpoint, CLASSIFIER, LANGUAGE_MODEL):
         if name != LANGUAGE_MODEL or "language_model" in manifest.stages:
             _shrink(run / name, folder / name)
-    if (run / card.FILE_NAME).exists():
-        shutil.copyfile(run / card.FILE_NAME, folder / card.FILE_NAME)
+    _copy([card.FILE_NAME], run, folder)
     if manifest.subwords:
         (folder / manifest.subwords).parent.mkdir(exist_ok=True)
         shutil.copyfile(run / manifest.subwords, folder / manifest.subwords)
     manifest.save(folder)
+
+
+def steering_words(folder: Path) -> list[str]:
+    return sorted({word for own in steering.load_steering(folder).values() for word in own.words})
 
 
 def personal_vocabulary(run: Path) -> list[Entry]:

@@ -14,8 +14,8 @@ from fairseq_styletx.engine.layout import UnsupportedError
 from fairseq_styletx.errors import InputError, explain
 from fairseq_styletx.installation import GET_FULL, is_full, require_full
 from fairseq_styletx.rewriting.backend import Backend
-from fairseq_styletx.runs.adapter import BACKENDS, is_adapter
-from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.runs.adapter import BACKENDS
+from fairseq_styletx.runs.finding import adapter_in
 
 logger = logging.getLogger(__name__)
 
@@ -47,21 +47,25 @@ def _on_torch(folder: Path) -> Backend:
     require_full("--backend torch")
     with _importing_fairseq():
         from fairseq_styletx.backends.torch.loading import load_on_torch
-    return load_on_torch(folder).backend()
+    return load_on_torch(folder).backend().steered_by(folder)
 
 
-def _on_engine(folder: Path, may_use_torch: bool) -> Backend:
-    from fairseq_styletx.backends.engine.network import EngineClassifier, EngineNetwork
+def load_classifier(name: str, may_use_torch: bool = True) -> PairClassifier:
+    from fairseq_styletx.backends.engine.network import EngineClassifier
 
-    def classifier_on_torch(name: str) -> PairClassifier:
+    def on_torch(name: str) -> PairClassifier:
         with _importing_fairseq():
             from fairseq_styletx.backends.torch.network import TorchClassifier
         return TorchClassifier(name, "cpu")
 
-    def load_classifier(name: str) -> PairClassifier:
-        return _or_else(EngineClassifier, classifier_on_torch if may_use_torch else None, name)
+    return _or_else(EngineClassifier, on_torch if may_use_torch else None, name)
 
-    return PretrainedBackend(EngineNetwork(folder), load_classifier, NARROW)
+
+def _on_engine(folder: Path, may_use_torch: bool) -> Backend:
+    from fairseq_styletx.backends.engine.network import EngineNetwork
+
+    load = partial(load_classifier, may_use_torch=may_use_torch)
+    return PretrainedBackend(EngineNetwork(folder), load, NARROW).steered_by(folder)
 
 
 def _or_else(
@@ -83,8 +87,6 @@ def _or_else(
 
 
 def _small(folder: Path, teacher: bool) -> Backend:
-    if not is_full():
-        Manifest.load_finished(folder)  # A mistyped name is the likelier fault.
     require_full("a model that is not pretrained, such as small,")
     with _importing_fairseq():
         from fairseq_styletx.backends.small.loading import load_small
@@ -94,14 +96,14 @@ def _small(folder: Path, teacher: bool) -> Backend:
 def open_backend(folder: Path, teacher: bool = False, backend: str = "auto") -> Backend:
     if backend not in BACKENDS:
         raise InputError(f"there is no backend {backend!r}; choose from {', '.join(BACKENDS)}")
-    if not is_adapter(folder):
+    if not (adapter := adapter_in(folder)):
         if backend == "engine":
             raise InputError("the engine runs only pretrained rewriters; leave out --backend")
         return _small(folder, teacher)
     if teacher:
         raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
     if backend == "torch" or (backend == "auto" and _has_gpu()):
-        return _on_torch(folder)
+        return _on_torch(adapter)
     may_use_torch = backend == "auto" and is_full()
     on_engine = partial(_on_engine, may_use_torch=may_use_torch)
-    return _or_else(on_engine, _on_torch if may_use_torch else None, folder)
+    return _or_else(on_engine, _on_torch if may_use_torch else None, adapter)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.corpus.demo import write_demo_corpus, write_demo_table
 from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE
+from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
 from fairseq_styletx.runner import training
@@ -68,7 +68,9 @@ def run(args: Namespace) -> None:
         print(
             f"\nNow {MINUTES} minutes of training on reviews made from templates.", file=sys.stderr
         )
-        training.train(DEFAULT_RECIPE, job, run_folder, job.corpus.summary)
+        stages = RECIPES[DEFAULT_RECIPE](job)
+        wanted = training.plan(DEFAULT_RECIPE, stages, job)
+        training.train(wanted, stages, run_folder, job.corpus.summary)
         model = StyleTransfer.load(run_folder)
         for style, target in permutations(model.styles, 2):
             print(f"\n{style} -> {target}, on sentences held out from training")

@@ -12,14 +12,22 @@ WEIGHTS_REMEMBER = "No sentence is stored as text, but weights can give back wha
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="RUN", type=Path, help="a trained run folder")
     parser.add_argument("--out", metavar="FOLDER", type=Path, required=True, help="where to write")
+    parser.add_argument(
+        "--steering",
+        metavar="DATA",
+        type=Path,
+        help="for a checkpoint, the data that prepare wrote",
+    )
 
 
 def run(args: Namespace) -> None:
-    from fairseq_styletx.export import export, personal_vocabulary
+    from fairseq_styletx.export import export, personal_vocabulary, steering_words
 
-    export(args.model, args.out)
+    export(args.model, args.out, args.steering)
     if is_adapter(args.out):
         holds = "an adapter's weights, its styles' names, and the name or path of its backbone"
+        if words := steering_words(args.out):
+            holds += f"; and in steering.json {len(words):,} of the training text's words"
         print(f"{args.out} holds {holds}. {WEIGHTS_REMEMBER}", file=sys.stderr)
         return
     entries = personal_vocabulary(args.model)

@@ -1,31 +1,32 @@
-"""Train a model on unpaired texts. Run the same command again to resume."""
+"""Teach a style: from labelled texts, pairs, or a chat model. Run it again to resume."""
 
 import shlex
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from fairseq_styletx.cli import arguments
+from fairseq_styletx.cli import teaching
 from fairseq_styletx.cli.arguments import number
-from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.lessons.material import PRETRAINED, Lesson
 from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
+from fairseq_styletx.recipes.course import Course
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.stage import Hardware
 from fairseq_styletx.runner import training
 from fairseq_styletx.runner.dry_run import script
-
-SHOWN_DIRECTIONS = 6
+from fairseq_styletx.runner.time_limit import too_short
+from fairseq_styletx.runs.adapter import DEFAULT_BACKBONE
 
 say = partial(print, file=sys.stderr)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_source(parser)
+    teaching.add_material(parser, [*RECIPES, PRETRAINED])
     add = parser.add_argument
     add("--out", metavar="RUN", type=Path, required=True, help="folder to train in")
-    add("--recipe", choices=RECIPES, default=DEFAULT_RECIPE, help="default: %(default)s")
     add("--minutes", metavar="N", type=number(float, 1), help="finish within this time")
     add("--seed", metavar="N", type=number(int, 0, 10**9), default=1, help="default: 1")
     add(
@@ -33,6 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=["auto", "wording", "meaning"],
         default="auto",
         help="wording for registers and dialects, meaning for sentiment (default: detected)",
+    )
+    add(
+        "--backbone",
+        metavar="MODEL",
+        help=f"a causal model to adapt, by name or folder (default: {DEFAULT_BACKBONE})",
     )
     add(
         "--teacher",
@@ -49,51 +55,47 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="print the commands and run nothing")
 
 
-def _check_teacher(name: str, reads_weights: bool) -> None:
-    """Refuses an unfit one now, not after the first stages."""
-    from fairseq_styletx.models import hugging_face
-    from fairseq_styletx.models.packing import check_packing
-
-    hugging_face.architecture(name)
-    if reads_weights:
-        model, _ = hugging_face.download(name)
-        check_packing(model.base_model.float(), name)
-
-
 def run(args: Namespace) -> None:
-    source = arguments.source(args)
-    corpus = TextCorpus.read(source)
-    if args.teacher:
-        if args.recipe != DEFAULT_RECIPE:
-            raise InputError(f"--teacher goes with --recipe {DEFAULT_RECIPE}; leave one out")
-        _check_teacher(args.teacher, reads_weights=not args.dry_run)
-    hardware = Hardware.find(args.workers)
-    job = Job(source, corpus, args.seed, args.minutes, args.differ_by, hardware, args.teacher)
+    started = time.monotonic()
+    if args.backbone and not args.recipe:
+        args.recipe = PRETRAINED
+    if args.backbone and args.recipe != PRETRAINED:
+        raise InputError(f"--backbone does not go with --recipe {args.recipe}; leave one out")
+    material = teaching.material(args)
+    found = material.read()
+    recipe = PRETRAINED if isinstance(found, Lesson) else args.recipe or DEFAULT_RECIPE
+    if args.teacher and recipe != DEFAULT_RECIPE:
+        raise InputError(f"--teacher goes with --recipe {DEFAULT_RECIPE}; leave one out")
 
-    from fairseq_styletx.evaluation.diagnosis import diagnose
+    from fairseq_styletx.recipes import planning
 
-    warnings = diagnose(job.corpus.train)
-    introduction = [
-        *job.corpus.summary,
-        f"The styles differ by {'wording' if job.are_dialects else 'meaning'} (--differ-by)",
-        *(f"warning: {warning}" for warning in warnings),
-    ]
+    shared = args.seed, args.minutes, args.differ_by, Hardware.find(args.workers)
+    job: Job | Course
+    if isinstance(found, Lesson):
+        job = Course(material, found, *shared, args.backbone)
+        plan = planning.plan_course(job, args.dry_run)
+    else:
+        job = Job(material.source, found, *shared, args.teacher)
+        plan = planning.plan_job(args.recipe, job, args.dry_run)
+    hurry = None if job.hardware.has_gpu else too_short(plan.stages, args.minutes)
+    warnings = [*plan.warnings, *filter(None, [hurry])]
+    introduction = [*plan.introduction, *(f"warning: {warning}" for warning in warnings)]
     if args.dry_run:
         say(*introduction, sep="\n")
-        print(*script(args.recipe, job, args.out), sep="\n")
+        print(*script(plan.stages, args.minutes, args.out), sep="\n")
         return
-    training.train(args.recipe, job, args.out, introduction)
 
-    from fairseq_styletx.run_report import FILE_NAME, describe_judge, write_report
+    def conclude() -> None:
+        from fairseq_styletx.conclusion import concluding
+        from fairseq_styletx.conclusion.report import FILE_NAME
 
-    directions = write_report(args.out, job.corpus, warnings)
-    say(f"\nHeld-out accuracy of the style judge: {describe_judge(directions)}")
-    for direction in directions[:SHOWN_DIRECTIONS]:
-        say(
-            f"\n{direction.source} -> {direction.target}: {direction.accuracy:.0f}% in style, "
-            f"BLEU {direction.self_bleu:.0f} against the source"
-        )
-        for result in direction.results[:2]:
-            say(f"     {result.source}\n  -> {result}")
-    example = ["styletx", "transfer", "--model", str(args.out), "--to", job.corpus.styles[-1]]
-    say(f"\nTrained. The report is {args.out / FILE_NAME}. Try: {shlex.join(example)}")
+        if isinstance(job, Course):
+            report = concluding.conclude_pretrained(args.out, job, plan.stages, warnings, started)
+        else:
+            report = concluding.conclude_small(args.out, job, plan.stages, warnings)
+        example = ["styletx", "transfer", "--model", str(args.out), "--to", found.styles[-1]]
+        advice = "" if report.verdict.failure else f" Try: {shlex.join(example)}"
+        say(*report.lines, f"The report is {args.out / FILE_NAME}.{advice}", sep="\n")
+
+    wanted = training.plan(recipe, plan.stages, job)
+    training.train(wanted, plan.stages, args.out, introduction, conclude)

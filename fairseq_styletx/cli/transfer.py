@@ -3,7 +3,7 @@
 import io
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain, islice
@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from tqdm import tqdm
 
-from fairseq_styletx.cli import arguments
+from fairseq_styletx.cli import arguments, teaching
+from fairseq_styletx.cli.chat_session import ChatSession
 from fairseq_styletx.cli.estimate import Estimate
 from fairseq_styletx.cli.output import refuse_same_file, writing
 from fairseq_styletx.corpus.source import TEXT_COLUMNS
-from fairseq_styletx.corpus.tables import Table, open_table
+from fairseq_styletx.corpus.tables import Row, Table, open_table
 from fairseq_styletx.corpus.tables.base import without_missing
 from fairseq_styletx.corpus.tables.formats import BINARY_FORMATS, format_of
 from fairseq_styletx.corpus.tables.plain_text import PlainText
 from fairseq_styletx.corpus.tables.writing import check_fit, write_table
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH
 from fairseq_styletx.runs.finding import SHIPPED, find_model
 from fairseq_styletx.text.lines import (
     file_lines,
@@ -55,7 +57,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="-",
         help="text, or a CSV, TSV, JSON, Excel or Parquet table (default: standard input)",
     )
-    add("--to", metavar="STYLE", required=True, help="the style to rewrite into")
+    add(
+        "--to",
+        metavar="STYLE",
+        required=True,
+        help="the style to rewrite into; with --llm, any description",
+    )
     arguments.add_rewriting(parser)
     add("--out", metavar="FILE", type=Path, help="in the format of its suffix (default: printed)")
     arguments.add_table(parser)
@@ -76,10 +83,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="leave a text unchanged unless its rewrite is this likely to be usable",
     )
     add("--no-rerank", action="store_true", help="the model's greedy output, as in the papers")
+    teaching.add_chat(parser)
+    add("--llm-cache", metavar="FILE", type=Path, help="keep its replies here, for a second run")
 
 
 def run(args: Namespace) -> None:
     args.json = args.json or bool(args.nbest)
+    args.chat = _chat(args)
+    _transfer(args)
+    if args.chat:
+        args.chat.report()
+
+
+def _transfer(args: Namespace) -> None:
     path = None if args.file == "-" else Path(args.file)
     table = _open_table(path, args)
     kind = _output_format(table, args)
@@ -90,7 +106,8 @@ def run(args: Namespace) -> None:
         raise InputError("--status adds columns to a table; give one, or --out FILE.csv or --json")
     # Such a file is written all or not at all, so any fault must be found before the work is done.
     is_whole = args.out and (args.out.is_file() or not args.out.exists())
-    if not table and (kind or (is_whole and (path or not sys.stdin.isatty()))):
+    # A chat model's requests are counted before any is sent.
+    if not table and (kind or ((is_whole or args.chat) and (path or not sys.stdin.isatty()))):
         table = _open_text(path, args.encoding)
     if table:
         _rewrite_table(table, kind, path, args)
@@ -98,6 +115,25 @@ def run(args: Namespace) -> None:
     with _open_input(path) as stream, writing(args.out, path) as output:
         size = path.stat().st_size if path and path.is_file() and not is_compressed(path) else None
         _rewrite_lines(stream, size, _load(args, size), args, output)
+
+
+def _chat(args: Namespace) -> ChatSession | None:
+    if not (choice := teaching.chat(args)):
+        if args.llm_cache:
+            raise InputError("--llm-cache is for a chat model; name it with --llm")
+        return None
+    unfit = {
+        "--model": args.model,
+        "--teacher": args.teacher,
+        "--backend": args.backend != "auto",
+        "--from": args.source,
+        "--strength": args.strength != DEFAULT_STRENGTH,
+        "--min-confidence": args.min_confidence,
+        "--no-rerank": args.no_rerank,
+    }
+    if flag := next(filter(unfit.get, unfit), None):
+        raise InputError(f"{flag} does not go with --llm; leave one out")
+    return ChatSession(choice, args.llm_cache)
 
 
 def _open_table(path: Path | None, args: Namespace) -> Table | None:
@@ -141,9 +177,13 @@ def _output_format(table: Table | None, args: Namespace) -> str | None:
     return "csv" if table.format in BINARY_FORMATS else table.format
 
 
-def _load(args: Namespace, characters: int | None, unit: str = "line") -> Rewrite:
+def _load(args: Namespace, characters: int | None, table: Table | None = None) -> Rewrite:
     """`characters` is about how many there are to rewrite in all, if that is known."""
-    model = arguments.load_model(args)
+    unit = table.unit if table else "line"
+    if args.chat:
+        model = args.chat.open(table and _texts(table, table))
+    else:
+        model = arguments.load_model(args)
     transfer = partial(
         model.transfer,
         to=args.to,
@@ -156,7 +196,7 @@ def _load(args: Namespace, characters: int | None, unit: str = "line") -> Rewrit
         min_confidence=args.min_confidence,
     )
     transfer([])  # Refuses a wrong style before waiting for input.
-    is_ready = find_model(args.model) == SHIPPED["ready"] and model._is_slow
+    is_ready = find_model(args.model) == SHIPPED["ready"] and model._is_slow and not args.chat
     estimate = Estimate(
         characters, "For sentiment, --model small is far faster, but worse." * is_ready
     )
@@ -225,7 +265,7 @@ def _rewrite_table(table: Table, kind: str | None, path: Path | None, args: Name
         row_count, characters = row_count + 1, characters + len(row.values[0]) + 1
     check_fit(table, kind, names)
     with writing(args.out, path) as output:
-        rewrite = _load(args, characters, table.unit)
+        rewrite = _load(args, characters, table)
         with _bar(row_count, f" {table.unit}s", output) as bar:
             results = _results(table, rewrite, bar, output)
             if args.json:
@@ -235,13 +275,14 @@ def _rewrite_table(table: Table, kind: str | None, path: Path | None, args: Name
                 write_table(table, kind, output, names, cells)
 
 
+def _texts(table: Table, rows: Iterable[Row]) -> list[str]:
+    return [without_missing(row.values[0]) if table.format else row.values[0] for row in rows]
+
+
 def _results(table: Table, rewrite: Rewrite, bar: tqdm, output: BinaryIO) -> Iterator["Result"]:
     rows = iter(table)
     while chunk := list(islice(rows, ROWS_PER_CHUNK)):
-        texts = [row.values[0] for row in chunk]
-        if table.format:
-            texts = list(map(without_missing, texts))
-        for result in rewrite(texts, [row.line for row in chunk]):
+        for result in rewrite(_texts(table, chunk), [row.line for row in chunk]):
             bar.update()
             yield result
         output.flush()

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from fairseq_styletx.corpus import subwords
 from fairseq_styletx.corpus.personal import NAMES_FILE, find_names
@@ -31,8 +32,10 @@ MIN_SENTENCES = 10
 MAX_VALID_SENTENCES = 1000
 HELD_OUT_SHARE = 0.05
 
+Item = TypeVar("Item")
 
-def sample(sentences: Mapping[str, Sequence[str]], size: int) -> dict[str, list[str]]:
+
+def sample(sentences: Mapping[str, Sequence[Item]], size: int) -> dict[str, list[Item]]:
     """At most `size` of each style's sentences, the same ones every time."""
     return {s: Random(0).sample(lines, min(size, len(lines))) for s, lines in sentences.items()}
 
@@ -130,14 +133,17 @@ class TextCorpus:
         return [sentence for sentences in self.train.values() for sentence in sentences]
 
     @property
-    def summary(self) -> list[str]:
+    def counts(self) -> list[str]:
         kept = (f"{s} {len(self.train[s]):,} + {len(self.valid[s]):,}" for s in self.styles)
         return [
             f"Kept, for training + validation: {', '.join(kept)} sentences",
             *(f"Dropped {reason}: {count:,}" for reason, count in sorted(self.dropped.items())),
-            "Tokens: "
-            + ("SentencePiece subwords" if self.uses_subwords else "the text's own words"),
         ]
+
+    @property
+    def summary(self) -> list[str]:
+        tokens = "SentencePiece subwords" if self.uses_subwords else "the text's own words"
+        return [*self.counts, f"Tokens: {tokens}"]
 
     @cached_property
     def digest(self) -> str:

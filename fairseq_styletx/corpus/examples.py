@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.text.lines import read_lines, write_lines
+from fairseq_styletx.files import replacing
+from fairseq_styletx.text.lines import read_lines
 
 
 class Example(NamedTuple):
@@ -50,5 +51,10 @@ def read_examples(path: Path, needs_targets: bool = True) -> list[Example]:
     return examples
 
 
+def as_lines(examples: Iterable[Example]) -> bytes:
+    return "".join(f"{json.dumps(example._asdict())}\n" for example in examples).encode()
+
+
 def write_examples(path: Path, examples: Iterable[Example]) -> None:
-    write_lines(path, (json.dumps(example._asdict()) for example in examples))
+    with replacing(path) as stream:
+        stream.write(as_lines(examples))

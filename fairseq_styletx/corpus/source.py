@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fairseq_styletx.corpus.folder import split_tables, style_files, training_files, warn_of_splits
-from fairseq_styletx.corpus.tables import open_table
+from fairseq_styletx.corpus.tables import Columns, Table, open_table
+from fairseq_styletx.corpus.tables.columns import matches
 from fairseq_styletx.corpus.threshold import Threshold
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.text.lines import DEFAULT_ENCODING, read_lines
@@ -54,10 +55,29 @@ class Source:
         ]
         return [str(self.path.resolve()), *flags, *(f"--styles={s}" for s in self.styles)]
 
-    def read(self) -> Texts:
+    @property
+    def existing_path(self) -> Path:
         if not self.path.exists():
             raise InputError(f"{self.path} does not exist; give a table or a folder of texts")
-        tables = split_tables(self.path) if self.path.is_dir() else [self.path]
+        return self.path
+
+    def open(self, path: Path, columns: Columns) -> Table:
+        return open_table(
+            path,
+            columns,
+            self.encoding,
+            has_header=not self.no_header,
+            sheet=self.sheet,
+            quotes=self.quotes,
+        )
+
+    @property
+    def has_labels(self) -> bool:
+        """Of a table."""
+        return bool(matches(self.open(self.path, {}).header, STYLE_COLUMNS))
+
+    def read(self) -> Texts:
+        tables = split_tables(self.path) if self.existing_path.is_dir() else [self.path]
         texts = self._read_tables(tables) if tables else self._read_folder()
         if len(texts.train) < 2:
             raise InputError(
@@ -133,14 +153,7 @@ class Source:
             "--text-column": [self.text_column] if self.text_column else TEXT_COLUMNS,
             "--style-column": [self.style_column] if self.style_column else STYLE_COLUMNS,
         }
-        table = open_table(
-            path,
-            columns,
-            self.encoding,
-            has_header=not self.no_header,
-            sheet=self.sheet,
-            quotes=self.quotes,
-        )
+        table = self.open(path, columns)
         for line, (text, label), _ in table:
             if not (plain_label(label) and text.strip()):
                 dropped["rows without a text or a label"] += bool(label.strip() or text.strip())

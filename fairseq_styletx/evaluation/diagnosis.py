@@ -54,17 +54,22 @@ def pair_accuracies(
     }
 
 
-def diagnose(sentences: Sentences) -> list[str]:
+def shortage(sentences: Sentences) -> str | None:
+    """For a small model."""
     sizes = {style: len(lines) for style, lines in sentences.items()}
-    warnings = []
-    if sum(sizes.values()) < ENOUGH_SENTENCES or min(sizes.values()) < ENOUGH_OF_A_STYLE:
-        smallest = min(sizes, key=sizes.__getitem__)
-        warnings.append(
-            f"too little data for good rewrites: {sum(sizes.values()):,} sentences, of which "
-            f"{sizes[smallest]:,} are {smallest}; give {ENOUGH_SENTENCES:,} or more, with at least "
-            f"{ENOUGH_OF_A_STYLE} of each style"
-        )
-    if min(sizes.values()) < 5:
+    if sum(sizes.values()) >= ENOUGH_SENTENCES and min(sizes.values()) >= ENOUGH_OF_A_STYLE:
+        return None
+    smallest = min(sizes, key=sizes.__getitem__)
+    return (
+        f"too little data for good rewrites: {sum(sizes.values()):,} sentences, of which "
+        f"{sizes[smallest]:,} are {smallest}; give {ENOUGH_SENTENCES:,} or more, with at least "
+        f"{ENOUGH_OF_A_STYLE} of each style"
+    )
+
+
+def confusions(sentences: Sentences) -> list[str]:
+    warnings: list[str] = []
+    if min(map(len, sentences.values())) < 5:
         return warnings
     bare, surface = (pair_accuracies(sentences, f) for f in (_bare_words, _with_surface))
     for (first, second), accuracy in bare.items():

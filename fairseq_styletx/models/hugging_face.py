@@ -13,8 +13,6 @@ from safetensors import SafetensorError
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.runs import hub
 
-EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
-
 
 def transformers() -> ModuleType:
     """Imported when first needed, since that takes seconds."""
@@ -24,7 +22,7 @@ def transformers() -> ModuleType:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The library's settings are the host program's again afterwards."""
     log = transformers().logging
     level, has_bars = log.get_verbosity(), log.is_progress_bar_enabled()
@@ -44,7 +42,7 @@ def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any,
     local = {"revision": revision or None, "local_files_only": True, "trust_remote_code": False}
 
     def load() -> tuple[Any, Any]:
-        with _quietly():
+        with quietly():
             # Users' text stays text, even where it spells one of the special tokens.
             tokenizer = library.AutoTokenizer.from_pretrained(
                 name, split_special_tokens=True, **local
@@ -68,8 +66,8 @@ def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any,
 def load_backbone(name: str, revision: str, half: bool) -> tuple[Any, Any]:
     dtype = torch.bfloat16 if half else torch.float32
     network, tokenizer = _load("AutoModelForCausalLM", name, revision, dtype)
-    if not _is_causal(network.config) or tokenizer.eos_token_id is None:
-        raise InputError(f"{name!r} is not a left-to-right language model; give one like {EXAMPLE}")
+    if not hub.is_causal(network.config.architectures) or tokenizer.eos_token_id is None:
+        raise hub.not_causal(name)
     return network, tokenizer
 
 
@@ -81,11 +79,7 @@ def load_encoder(name: str) -> tuple[Any, Any]:
     return _load("AutoModel", name, "", torch.float32)
 
 
-def _is_causal(config: Any) -> bool:
-    return any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in config.architectures or [])
-
-
-@_quietly()
+@quietly()
 def architecture(name: str) -> str:
     """The settings of a Hugging Face model or folder, as JSON."""
     library = transformers()
@@ -94,14 +88,14 @@ def architecture(name: str) -> str:
     except (OSError, ValueError):
         raise InputError(
             f"cannot load the teacher {name!r}; give a Hugging Face name that this machine can "
-            f"download, such as {EXAMPLE}, or a folder"
+            f"download, such as {hub.EXAMPLE}, or a folder"
         ) from None
-    if not _is_causal(config):
-        raise InputError(f"{name!r} is not a left-to-right language model; give one like {EXAMPLE}")
+    if not hub.is_causal(config.architectures):
+        raise hub.not_causal(name)
     return config.to_json_string()
 
 
-@_quietly()
+@quietly()
 def empty_network(settings: str) -> Any:
     """The network without its output layer."""
     library = transformers()
@@ -109,7 +103,7 @@ def empty_network(settings: str) -> Any:
     return library.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
 
 
-@_quietly()
+@quietly()
 def download(name: str) -> tuple[Any, Any]:
     """A language model and its tokeniser."""
     library = transformers()

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from fairseq_styletx.data.prefixes import Prefixes
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.hugging_face import EXAMPLE
+from fairseq_styletx.runs.hub import EXAMPLE
 
 # More pieces in all than the 256 that some models' local attention spans.
 PROBE_SENTENCES, PROBE_LENGTH = 32, 10

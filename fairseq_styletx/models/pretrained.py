@@ -13,9 +13,14 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.prompts import Prompts
 from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.models import hugging_face
-from fairseq_styletx.runs.adapter import ALPHA_PER_RANK, FORMAT_VERSION, AdapterSettings
+from fairseq_styletx.runs.adapter import (
+    ALPHA_PER_RANK,
+    DEFAULT_BACKBONE,
+    DEFAULT_RANK,
+    FORMAT_VERSION,
+    AdapterSettings,
+)
 
-DEFAULT_BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 VERSION_KEY = "format_version"
 
 
@@ -25,7 +30,7 @@ class PretrainedConfig(FairseqDataclass):
         DEFAULT_BACKBONE, "a causal language model's Hugging Face name or folder"
     )
     backbone_revision: str = option("", "its commit (default: the newest, which is then recorded)")
-    lora_rank: int = option(16, "rank of the adapter of each linear layer")
+    lora_rank: int = option(DEFAULT_RANK, "rank of the adapter of each linear layer")
     lora_dropout: float = option(0.0, "dropout on the adapters' input")
     styles: str = option(
         "", "the styles offered, separated by commas (default: those of the pairs)"

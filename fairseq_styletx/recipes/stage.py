@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.runs.layout import BIN
+from fairseq_styletx.runs.adapter import WEIGHTS
+from fairseq_styletx.runs.layout import BIN, MODEL
 
 # An absolute path works after an editable install too; the bare package name does not.
 USER_DIR = str(Path(__file__).parents[1])
@@ -23,12 +24,18 @@ class Stage:
     command: list[str]
     seconds: float
     updates: int = 0
-    # Files to delete first, because the command refuses to overwrite them.
+    # Patterns of files to delete first, because the command refuses to overwrite them.
     stale: tuple[str, ...] = ()
     # Multiplies its claim to a share of a time limit.
     priority: float = 1
     workers: int = 1
     keeps_last: bool = False
+    # Of a time limit, what it takes outside fairseq's clock beyond the usual, or leaves for later.
+    reserved: float = 0
+    # Cut to fewer than these, it cannot have learnt its part.
+    enough_updates: int = 100
+    # Whether what it prints is for the user.
+    is_heard: bool = False
     # How its model rewrites, if it is the last stage.
     transfer_options: dict[str, float] = field(default_factory=dict)
     # The fields of the run's manifest that tell where its other products are.
@@ -36,6 +43,8 @@ class Stage:
 
     @property
     def checkpoint(self) -> str:
+        if self.name == MODEL:
+            return f"{MODEL}/{WEIGHTS}"
         return self.last_checkpoint if self.keeps_last else f"{self.name}/checkpoint_best.pt"
 
     @property
@@ -45,6 +54,10 @@ class Stage:
     @property
     def starts_from(self) -> str | None:
         return next(iter(self.values_of("--finetune-from-model")), None)
+
+    def is_starved_at(self, updates: float) -> bool:
+        """A stage that was planned short is so for lack of data, which is another fault."""
+        return updates < min(self.enough_updates, self.updates / 2)
 
     def values_of(self, flag: str) -> list[str]:
         return [value for name, value in pairwise(self.command) if name == flag]
@@ -113,16 +126,22 @@ class Hardware:
 
 
 def training_stage(
-    name: str, flags: str, schedule: Schedule, seed: int, hardware: Hardware
+    name: str,
+    flags: str,
+    schedule: Schedule,
+    seed: int,
+    hardware: Hardware,
+    data: str = BIN,
+    clip_norm: float = 5,
 ) -> Stage:
     common = f"""
-        --optimizer two_rate_adam --clip-norm 5 --lr-scheduler budget_decay
+        --optimizer two_rate_adam --clip-norm {clip_norm} --lr-scheduler budget_decay
         --batch-size {math.ceil(schedule.batch_size / hardware.workers)}
         --required-batch-size-multiple 1 --seed {seed}
         --max-epoch {schedule.epochs} --max-update {schedule.updates}
         --save-dir {name} --no-epoch-checkpoints --num-workers 0 {hardware.flags}
         --log-format json --log-interval 20
     """
-    command = ["fairseq-train", BIN, "--user-dir", USER_DIR, *shlex.split(f"{flags} {common}")]
+    command = ["fairseq-train", data, "--user-dir", USER_DIR, *shlex.split(f"{flags} {common}")]
     seconds = COMMAND_START_SECONDS + schedule.seconds
     return Stage(name, command, seconds, schedule.updates, workers=hardware.workers)

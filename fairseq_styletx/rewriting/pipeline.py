@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -107,6 +107,11 @@ class Pipeline:
             for (owner, _, _), result, passage in zip(chunk, results, typed, strict=True):
                 described[owner].append(_as_typed(result, passage))
         return list(map(Result.of, texts, described))
+
+    def passages_to_rewrite(self, texts: Iterable[str]) -> list[str]:
+        """At most these reach the proposers."""
+        typed = (text[a:b] for text in texts for a, b in passages(text, self.passage_words))
+        return [unwrapped(passage) for passage in typed if has_prose(passage)]
 
     def request(self, text: str, style: str) -> Request:
         if len(text) > MAX_CHARACTERS:

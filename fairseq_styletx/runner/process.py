@@ -39,7 +39,7 @@ def _python_command(command: list[str], workers: int) -> list[str]:
 
 
 def run_command(
-    command: list[str], run: Path, log_path: Path, workers: int = 1
+    command: list[str], run: Path, log_path: Path, workers: int = 1, is_heard: bool = False
 ) -> Iterator[Record]:
     """Run `command` in `run`, append its output to `log_path`, and yield what it logs."""
     log_path.parent.mkdir(exist_ok=True)
@@ -64,6 +64,9 @@ def run_command(
                 reported = reported or "".join(re.findall(r"^(?:\[rank\d+\]: )?error: (.*)", line))
                 if record := Record.parse(line):
                     yield record
+                elif is_heard and not reported:
+                    # A terminal's line may hold the progress.
+                    print("\r\x1b[K" * sys.stderr.isatty() + line, end="", file=sys.stderr)
             process.wait()
         finally:
             process.kill()

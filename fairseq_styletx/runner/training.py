@@ -3,14 +3,14 @@
 import math
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.recipes.catalogue import RECIPES
+from fairseq_styletx.recipes.course import Course
 from fairseq_styletx.recipes.job import EXTENDING_SETTINGS, Job
 from fairseq_styletx.recipes.stage import Stage
 from fairseq_styletx.runner.process import run_command
@@ -19,10 +19,14 @@ from fairseq_styletx.runner.time_limit import budget_seconds, seconds_allowed
 from fairseq_styletx.runs.manifest import FILE_NAME, Manifest
 
 LOCK_NAME = ".lock"
-SHOWN_METRICS = ["accuracy", "style_accuracy", "self_bleu", "self_g2"]
+SHOWN_METRICS = {
+    "accuracy": "accuracy",
+    "style_accuracy": "greedy output in style",
+    "self_bleu": "its overlap with the source",
+}
 
 
-def plan(recipe_name: str, stages: list[Stage], job: Job) -> Manifest:
+def plan(recipe_name: str, stages: list[Stage], job: Job | Course) -> Manifest:
     """The manifest of a run that has not started."""
     return Manifest(
         {"recipe": recipe_name, **job.settings},
@@ -33,18 +37,24 @@ def plan(recipe_name: str, stages: list[Stage], job: Job) -> Manifest:
     )
 
 
-def train(recipe_name: str, job: Job, run: Path, introduction: Sequence[str]) -> None:
-    """`introduction` is printed once the run folder has been accepted."""
-    stages = RECIPES[recipe_name](job)
+def train(
+    wanted: Manifest,
+    stages: list[Stage],
+    run: Path,
+    introduction: Sequence[str],
+    conclude: Callable[[], None] = lambda: None,
+) -> None:
+    """`introduction` is printed once the folder is accepted. `conclude` runs under its lock."""
     run.mkdir(parents=True, exist_ok=True)
     if not (run / FILE_NAME).exists() and any(path.name != LOCK_NAME for path in run.iterdir()):
         raise InputError(f"{run} holds other files; give --out a new or empty folder")
     try:
         with FileLock(run / LOCK_NAME, timeout=0):
-            manifest = _resume(plan(recipe_name, stages, job), run)
+            manifest = _resume(wanted, run)
             manifest.save(run)
             print(*introduction, sep="\n", file=sys.stderr)
             _run_stages(stages, manifest, run)
+            conclude()
     except Timeout:
         raise InputError(f"another training is using {run}; wait for it or change --out") from None
 
@@ -54,7 +64,7 @@ def _resume(wanted: Manifest, run: Path) -> Manifest:
         return wanted
     found = Manifest.load(run)
     before = dict(found.settings)
-    for name in EXTENDING_SETTINGS:
+    for name in wanted.settings.keys() & EXTENDING_SETTINGS:
         before[name] = before.get(name) or wanted.settings[name]
         # Unfinished stages may be given up. The setting stays on record, lest two be mixed.
         if not wanted.settings[name] and (found.unfinished or found.stages == wanted.stages):
@@ -81,8 +91,8 @@ def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
     for place, stage in enumerate(remaining):
         started = time.monotonic() - manifest.seconds_spent.get(stage.name, 0)
         progress.update(stage, 0)
-        for path in stage.stale:
-            (run / path).unlink(missing_ok=True)
+        for path in [path for pattern in stage.stale for path in run.glob(pattern)]:
+            path.unlink()
         command, allowed = stage.command, math.inf
         if stage.updates and math.isfinite(budget):
             share = seconds_allowed(
@@ -91,7 +101,8 @@ def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
             allowed = manifest.seconds_allowed.setdefault(stage.name, share)
             command = stage.command_within(allowed, _clock(run, stage.starts_from))
         summary = ""
-        records = run_command(command, run, run / "logs" / f"{stage.name}.log", stage.workers)
+        log = run / "logs" / f"{stage.name}.log"
+        records = run_command(command, run, log, stage.workers, stage.is_heard)
         for record in [] if has_all_updates(stage, run) else records:
             if record.level == "WARNING" and record.logger.startswith("fairseq_styletx"):
                 print(f"warning: {record.message}", file=sys.stderr)
@@ -99,7 +110,7 @@ def _run_stages(stages: list[Stage], manifest: Manifest, run: Path) -> None:
                 updates = int(record.stats["num_updates"])
                 seconds = time.monotonic() - started
                 progress.update(stage, min(1.0, max(updates / stage.updates, seconds / allowed)))
-            elif record.logger == "valid":
+            elif record.logger in ("valid", "train"):
                 summary = _summary(record.stats) or summary
                 manifest.seconds_spent[stage.name] = time.monotonic() - started
                 manifest.save(run)
@@ -115,19 +126,25 @@ def _summary(stats: dict[str, str]) -> str:
         if key.startswith("valid_best_") and stats[key.replace("_best", "", 1)] != best:
             return ""
     shown = [
-        f"{name} {stats[f'valid_{name}']}" for name in SHOWN_METRICS if f"valid_{name}" in stats
+        f"{title} {stats[f'valid_{name}']}"
+        for name, title in SHOWN_METRICS.items()
+        if f"valid_{name}" in stats
     ]
     return f" (validation: {', '.join(shown)})" if shown else ""
 
 
 def has_all_updates(stage: Stage, run: Path) -> bool:
     """Whether a stage was stopped just after its last save. fairseq would make one update more."""
+    return 0 < stage.updates <= updates_made(stage, run)
+
+
+def updates_made(stage: Stage, run: Path) -> int:
     if not (run / stage.last_checkpoint).exists():
-        return False
+        return 0
     from fairseq_styletx.models.base import read_checkpoint
 
     state = read_checkpoint(run / stage.last_checkpoint)
-    return state["optimizer_history"][-1]["num_updates"] >= stage.updates
+    return state["optimizer_history"][-1]["num_updates"]
 
 
 def _clock(run: Path, checkpoint: str | None) -> float:

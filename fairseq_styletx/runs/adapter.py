@@ -1,7 +1,7 @@
 """The folder of a pretrained rewriter: peft's two files, and `rewriter.json` for what is ours."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fairseq_styletx.errors import DamagedModelError, InputError
@@ -9,7 +9,9 @@ from fairseq_styletx.files import replacing
 
 FORMAT_VERSION = 1
 FILE_NAME = "rewriter.json"
+DEFAULT_BACKBONE, DEFAULT_RANK = "HuggingFaceTB/SmolLM2-360M-Instruct", 16
 WEIGHTS = "adapter_model.safetensors"
+ADAPTER_FILES = (FILE_NAME, WEIGHTS, "adapter_config.json")
 # LoRA's alpha. With it at twice the rank, one learning rate suits any rank.
 ALPHA_PER_RANK = 2
 # What runs a pretrained rewriter. "auto" is torch on a GPU, and else the engine.
@@ -26,7 +28,10 @@ def damaged_weights(path: Path | None) -> DamagedModelError:
 
 @dataclass(frozen=True)
 class AdapterSettings:
-    """Styles not among `meaning_styles` differ by wording, and must keep what a text says."""
+    """Styles not among `meaning_styles` differ by wording, and must keep what a text says.
+
+    The model's verdicts on `unjudged_styles` proved unsound, and are not used.
+    """
 
     backbone: str
     revision: str
@@ -35,17 +40,18 @@ class AdapterSettings:
     meaning_styles: list[str]
     opposites: dict[str, str]
     entailment_model: str
+    unjudged_styles: list[str] = field(default_factory=list)
 
     @classmethod
     def load(cls, folder: Path) -> "AdapterSettings":
         path, key = folder / FILE_NAME, "format_version"
         try:
-            fields = json.loads(path.read_bytes())
+            fields = {"unjudged_styles": [], **json.loads(path.read_bytes())}
             if fields[key] > FORMAT_VERSION:
                 raise InputError(f"{folder} was made by a newer fairseq-styletx; upgrade to use it")
             for key in ("backbone", "revision", "entailment_model"):
                 _require(isinstance(fields[key], str))
-            for key in ("styles", "meaning_styles"):
+            for key in ("styles", "meaning_styles", "unjudged_styles"):
                 _require(isinstance(fields[key], list) and set(map(type, fields[key])) <= {str})
             opposites = fields[key := "opposites"]
             _require({*opposites, *opposites.values()} <= set(fields["styles"]))

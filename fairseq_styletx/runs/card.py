@@ -17,10 +17,15 @@ Coefficients = dict[str, float]
 
 @dataclass(frozen=True)
 class Card:
-    """Without `languages` any is tried, and without `confidence` none is stated."""
+    """Without `languages` any is tried, and without `confidence` none is stated.
+
+    `source_styles` are those that it rewrites from but not into. `failure` is why training failed.
+    """
 
     languages: list[str] = field(default_factory=list)
     confidence: Coefficients = field(default_factory=dict)
+    source_styles: list[str] = field(default_factory=list)
+    failure: str = ""
 
     @classmethod
     def load(cls, folder: Path) -> "Card":
@@ -29,12 +34,14 @@ class Card:
             return cls()
         key = "format_version"
         try:
-            fields = json.loads(path.read_bytes())
+            fields = {"source_styles": [], "failure": "", **json.loads(path.read_bytes())}
             if fields[key] > FORMAT_VERSION:
                 raise InputError(f"{path} was made by a newer fairseq-styletx; upgrade to use it")
-            languages = fields[key := "languages"]
-            if not (isinstance(languages, list) and all(isinstance(c, str) for c in languages)):
-                raise TypeError(languages)
+            for key in ("languages", "source_styles"):
+                if not (isinstance(fields[key], list) and set(map(type, fields[key])) <= {str}):
+                    raise TypeError(fields[key])
+            if not (isinstance(failure := fields[key := "failure"], str) and failure.isprintable()):
+                raise TypeError(failure)
             confidence = fields[key := "confidence"]
             if not all(map(math.isfinite, confidence.values())):
                 raise ValueError(confidence)
@@ -42,7 +49,7 @@ class Card:
             raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
         except (ValueError, TypeError, KeyError, AttributeError):
             raise DamagedModelError(f"{path} is damaged at {key!r}; restore or delete it") from None
-        return cls(languages, confidence)
+        return cls(fields["languages"], confidence, fields["source_styles"], failure)
 
     def save(self, folder: Path) -> None:
         with replacing(folder / FILE_NAME) as stream:

@@ -1,5 +1,6 @@
 """A run's training curves, read back from its logs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,8 @@ DRAWN = {
     "train_inner": {"loss": "training loss"},
     "valid": {
         "valid_accuracy": "validation accuracy",
-        "valid_style_accuracy": "validation style accuracy",
-        "valid_self_bleu": "validation BLEU against the source",
+        "valid_style_accuracy": "greedy output in style, by the run's classifier",
+        "valid_self_bleu": "greedy output's overlap with the source",
     },
 }
 
@@ -33,17 +34,26 @@ class Curve:
         ]
 
 
+def _records(log: Path) -> Iterator[Record]:
+    lines = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
+    parsed = filter(None, map(Record.parse, lines))
+    return (record for record in parsed if record.logger in DRAWN and record.message.endswith("}"))
+
+
+def best_accuracy(log: Path) -> float | None:
+    found = (record.stats.get("valid_accuracy") for record in _records(log))
+    return max(map(float, filter(None, found)), default=None)
+
+
 def read_curves(log: Path) -> list[Curve]:
     """Where a resume repeated some updates, the later values stand."""
     points: dict[str, dict[int, float]] = {}
-    lines = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
-    for record in filter(None, map(Record.parse, lines)):
-        if record.logger in DRAWN and record.message.endswith("}"):
-            stats = record.stats
-            update = int(stats.get("num_updates") or stats["valid_num_updates"])
-            for key, title in DRAWN[record.logger].items():
-                if key in stats:
-                    points.setdefault(title, {})[update] = float(stats[key])
+    for record in _records(log):
+        stats = record.stats
+        update = int(stats.get("num_updates") or stats["valid_num_updates"])
+        for key, title in DRAWN[record.logger].items():
+            if key in stats:
+                points.setdefault(title, {})[update] = float(stats[key])
     return [
         Curve(f"{log.stem}: {title}", sorted(values), [values[u] for u in sorted(values)])
         for title, values in points.items()

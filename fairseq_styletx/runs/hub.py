@@ -1,6 +1,7 @@
 """Downloading a model's files from Hugging Face."""
 
 import errno
+import json
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 
 from fairseq_styletx.errors import InputError
 
+EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
 # Settings, tokenisers and weights, but no pickles and no code.
-FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
+FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "*.jinja", "merges.txt", "vocab.txt"]
 
 
 class UnavailableError(InputError):
@@ -43,6 +45,18 @@ def newest_revision(name: str) -> str:
         raise _unavailable(name, error) from None
 
 
+def one_file(name: str, revision: str, file_name: str) -> Path | None:
+    """None if the model has no such file, or it cannot be had."""
+    if Path(name).is_dir():
+        return path if (path := Path(name, file_name)).is_file() else None
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    with suppress(Exception), disable_progress_bars():  # As above.
+        return Path(hf_hub_download(name, file_name, revision=revision or None))
+    return None
+
+
 def fetch(name: str, revision: str) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
@@ -70,6 +84,25 @@ def local_folder(name: str, revision: str) -> Path:
         if _is_whole(folder):
             return folder
     return fetch(name, revision)
+
+
+def is_causal(architectures: list[str] | None) -> bool:
+    return any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in architectures or [])
+
+
+def check_backbone(name: str, revision: str) -> None:
+    """Downloads it if need be, which a training stage would do unseen and on its clock."""
+    try:
+        config = json.loads((local_folder(name, revision) / "config.json").read_bytes())
+        is_fit = is_causal(config.get("architectures"))
+    except (OSError, ValueError, AttributeError, TypeError):
+        raise damaged(name) from None
+    if not is_fit:
+        raise not_causal(name)
+
+
+def not_causal(name: str) -> InputError:
+    return InputError(f"{name!r} is not a left-to-right language model; give one like {EXAMPLE}")
 
 
 def _is_whole(folder: Path) -> bool:

@@ -2,6 +2,10 @@
 
 BIN = "bin"
 CORPUS = "corpus"
+# A pretrained rewriter's examples, and its adapter.
+DATA, MODEL = "data", "model"
+# In DATA.
+UNPAIRED, SUMMARY = "unpaired.jsonl", "summary.txt"
 CLASSIFIER = "classifier/checkpoint_best.pt"
 LANGUAGE_MODEL = "language_model/checkpoint_best.pt"
 TEACHER = "teacher/checkpoint_best.pt"

@@ -10,7 +10,7 @@ from typing import Any
 from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "run.json"
 
 
@@ -38,7 +38,11 @@ def _are_seconds(value: object) -> bool:
 
 # The keys, what they must be, and the test of it.
 _RULES: list[tuple[str, str, Callable[[object], bool]]] = [
-    ("settings transfer_options teacher_options", "an object", lambda v: isinstance(v, dict)),
+    (
+        "settings transfer_options teacher_options verdict",
+        "an object",
+        lambda v: isinstance(v, dict),
+    ),
     ("stages finished", "a list of names", _are_names),
     ("checkpoint", "a path inside the folder", _is_inner_path),
     (
@@ -65,6 +69,8 @@ class Manifest:
     finished: list[str] = field(default_factory=list)
     seconds_spent: dict[str, float] = field(default_factory=dict)
     seconds_allowed: dict[str, float] = field(default_factory=dict)
+    # Its `grade`, and `findings` that each have a cause and a next step. Version 1 had none.
+    verdict: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def load(cls, run: Path) -> "Manifest":

@@ -18,6 +18,7 @@ from fairseq_styletx.backends.torch.loading import read_adapter
 from fairseq_styletx.backends.torch.network import TorchNetwork
 from fairseq_styletx.compat import option
 from fairseq_styletx.corpus.examples import Example, read_examples
+from fairseq_styletx.corpus.pairs import MAX_PAIR_WORDS
 from fairseq_styletx.data.example_datasets import ByteDataset, ByteDictionary, ExampleDataset
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
@@ -25,14 +26,15 @@ from fairseq_styletx.generation.search import Hypothesis
 from fairseq_styletx.models.base import suits_half_precision
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.noise.rewrites import Spoiler
-from fairseq_styletx.runs.finding import find_model
+from fairseq_styletx.runs.finding import find_adapter
 from fairseq_styletx.runs.hub import newest_revision
 from fairseq_styletx.tasks import command_flags
 from fairseq_styletx.tasks.base import Precision
 from fairseq_styletx.tasks.command_flags import CommandFlags
 from fairseq_styletx.tasks.command_output import CommandGenerator, TypedLines
+from fairseq_styletx.tasks.rounds import turn_of
 from fairseq_styletx.tasks.text_refinement import TextRefinementConfig, refined_pairs
-from fairseq_styletx.text.segmentation import MAX_WORDS, rough_words
+from fairseq_styletx.text.segmentation import rough_words
 from fairseq_styletx.text.styles import style_index
 
 logger = logging.getLogger(__name__)
@@ -45,9 +47,10 @@ class StylePairsConfig(CommandFlags, TextRefinementConfig):
         "auto", "mixed holds the backbone in bfloat16; auto does so on a GPU that has it"
     )
     from_adapter: str = option("", "start from this exported adapter: a folder, or ready")
-    round_size: int = option(0, "pairs in an epoch, drawn at random (0: all)")
+    round_size: int = option(0, "pairs in an epoch, in a random order (0: all)")
+    rehearsal: str = option("", "JSON Lines of pairs that were learnt before, and must stay so")
+    rehearsal_size: int = option(0, "those in an epoch (0: all)")
     spoiled_share: float = option(0.45, "share of the pairs also shown spoiled, to teach judging")
-    seed: int = II("common.seed")
     cpu: bool = II("common.cpu")
     amp: bool = II("common.amp")
     train_subset: str = II("dataset.train_subset")
@@ -75,10 +78,12 @@ class StylePairsTask(FairseqTask):
 
     def _read(self, split: str) -> list[Example]:
         given = read_examples(self._path(split))
-        short = [e for e in given if max(len(rough_words(text)) for text in e[:2]) <= 2 * MAX_WORDS]
+        short = [
+            e for e in given if max(len(rough_words(text)) for text in e[:2]) <= MAX_PAIR_WORDS
+        ]
         if len(short) < len(given):
             logger.warning(
-                f"left out {len(given) - len(short)} pairs of over {2 * MAX_WORDS} words"
+                f"left out {len(given) - len(short)} pairs of over {MAX_PAIR_WORDS} words"
             )
         if not short:
             raise InputError(f"{self._path(split)} has only long texts; split them into paragraphs")
@@ -99,7 +104,7 @@ class StylePairsTask(FairseqTask):
         cfg.backbone_revision = cfg.backbone_revision or newest_revision(cfg.backbone)
         self.model = super().build_model(cfg, from_checkpoint)
         if self.cfg.from_adapter and not from_checkpoint:
-            self.model.load_state_dict(read_adapter(find_model(self.cfg.from_adapter)))
+            self.model.load_state_dict(read_adapter(find_adapter(self.cfg.from_adapter)))
         return self.model
 
     def has_sharded_data(self, split: str) -> bool:
@@ -118,12 +123,16 @@ class StylePairsTask(FairseqTask):
             # fairseq asks for one more epoch than it trains on, and looks only at its first batch.
             examples = self.examples[:1]
         else:
-            rng, size = Random(f"{self.cfg.seed} {epoch}"), self.cfg.round_size
-            examples = rng.sample(self.examples, min(size, len(self.examples))) or self.examples
-            if self.cfg.unpaired:
-                examples = examples + refined_pairs(self.cfg, self.model, epoch)
-            examples = self._with_spoiled(examples, rng)
+            examples = self._with_spoiled(self._round(epoch), Random(f"{self.cfg.seed} {epoch}"))
         self.datasets[split] = ExampleDataset(examples, self.model.prompts)
+
+    def _round(self, epoch: int) -> list[Example]:
+        cfg = self.cfg
+        examples = turn_of(self.examples, cfg.round_size, epoch, cfg.seed)
+        if cfg.rehearsal:
+            old = read_examples(Path(cfg.rehearsal))
+            examples += turn_of(old, cfg.rehearsal_size, epoch, cfg.seed)
+        return examples + (refined_pairs(cfg, self.model, epoch) if cfg.unpaired else [])
 
     def _with_spoiled(self, examples: list[Example], rng: Random) -> list[Example]:
         good = [e for e in examples if e.usable and e.imitate and e.source != e.target]
@@ -166,7 +175,7 @@ class StylePairsTask(FairseqTask):
         self.model.merge()
         wishes = command_flags.wishes_of(cfg, args, own_style)
         pipeline, dictionary = (
-            TorchNetwork(self.model).backend().pipeline(wishes),
+            TorchNetwork(self.model).backend().steered_by(Path(cfg.data)).pipeline(wishes),
             self.source_dictionary,
         )
         return CommandGenerator(

@@ -1,15 +1,24 @@
 """Rounds of refinement, for any model: each epoch's offers meet the best of those before."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 from fairseq.dataclass import FairseqDataclass
 from omegaconf import II
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.runs.pool import Entry, Pool
-from fairseq_styletx.tasks.data_parallel import from_first, merged
+from fairseq_styletx.tasks.data_parallel import Item, from_first, merged
+
+
+def turn_of(items: Sequence[Item], size: int, epoch: int, seed: int) -> list[Item]:
+    """An epoch's `size` items, or all. None has a second turn before each has had its first."""
+    if not 0 < size < len(items):
+        return list(items)
+    order = Random(seed).sample(items, len(items))
+    return [order[place % len(order)] for place in range((epoch - 1) * size, epoch * size)]
 
 
 @dataclass

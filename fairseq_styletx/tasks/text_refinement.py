@@ -6,15 +6,17 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_styletx.backends.torch.network import TorchNetwork
+from omegaconf import II
+
 from fairseq_styletx.compat import option
 from fairseq_styletx.corpus.examples import Example, read_examples
 from fairseq_styletx.models.pretrained import PretrainedRewriter
 from fairseq_styletx.rewriting.backend import Wishes
 from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
 from fairseq_styletx.runs.pool import Entry
-from fairseq_styletx.tasks.data_parallel import shard
-from fairseq_styletx.tasks.rounds import Rounds, RoundsConfig
+from fairseq_styletx.tasks.data_parallel import rank, shard
+from fairseq_styletx.tasks.quick_backend import quick_backend
+from fairseq_styletx.tasks.rounds import Rounds, RoundsConfig, turn_of
 from fairseq_styletx.text.styles import style_index
 
 logger = logging.getLogger(__name__)
@@ -24,6 +26,9 @@ logger = logging.getLogger(__name__)
 class TextRefinementConfig(RoundsConfig):
     unpaired: str = option("", "JSON Lines of a source, its own_style, and a style to give it")
     least_usable: float = option(0.9, "a rewrite of those is learnt if judged this likely usable")
+    round_texts: int = option(0, "those rewritten in an epoch, each in its turn (0: all)")
+    refine_on_engine: bool = option(False, "on a CPU, rewrite them in 8 bits, which is far faster")
+    seed: int = II("common.seed")
 
 
 def refined_pairs(
@@ -32,15 +37,19 @@ def refined_pairs(
     """The winners as targets and, where the model offers their sources' styles, as sources."""
     texts, styles = read_examples(Path(cfg.unpaired), needs_targets=False), model.settings.styles
     numbers = [style_index(styles, text.style) for text in texts]
+    chosen = turn_of(range(len(texts)), cfg.round_texts, epoch, cfg.seed)
+    scratch = Path(cfg.save_dir, f"engine{rank()}") if cfg.refine_on_engine else None
 
     def propose() -> list[Entry]:
-        pipeline = TorchNetwork(model).backend().pipeline(Wishes(NOT_THE_TARGET))
-        indices = shard(range(len(texts)))
-        requests = [pipeline.request(texts[i].source, styles[numbers[i]]) for i in indices]
-        was_training = model.training
-        model.eval()
-        outcomes = pipeline.run(requests)
-        model.train(was_training)
+        indices, outcomes = shard(chosen), []
+        with quick_backend(model, scratch) as backend:
+            pipeline = backend.steered_by(Path(cfg.unpaired).parent).pipeline(
+                Wishes(NOT_THE_TARGET)
+            )
+            requests = [pipeline.request(texts[i].source, styles[numbers[i]]) for i in indices]
+            for first in range(0, len(requests), pipeline.chunk_size):
+                pipeline.forget()
+                outcomes += pipeline.run(requests[first : first + pipeline.chunk_size])
         return [
             Entry(index, numbers[index], ranking[0].text.encode(), ranking[0].features["usable"])
             for index, (ranking, status) in zip(indices, outcomes, strict=True)
@@ -50,7 +59,7 @@ def refined_pairs(
     winners = [
         e for e in Rounds(cfg).winners(epoch, propose) if math.exp(e.score) >= cfg.least_usable
     ]
-    logger.info("pool " + json.dumps({"epoch": epoch, "texts": len(texts), "pairs": len(winners)}))
+    logger.info("pool " + json.dumps({"epoch": epoch, "texts": len(chosen), "pairs": len(winners)}))
     pairs = []
     for index, style, rewrite, _ in winners:
         text = texts[index]

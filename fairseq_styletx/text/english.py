@@ -1,5 +1,7 @@
 """The English words that cutting text draws on. Other languages go by Unicode's properties."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -71,3 +73,15 @@ INTERJECTIONS = _words(
 )
 # A jibe of more than a few words starts with one of these; a request or a report seldom does.
 JIBE_OPENERS = _words("am are did do how is it nice oh that this u ur was were what who wow you")
+# How a chat model declines. A rewrite may well apologise, so that alone is no sign.
+REFUSAL = re.compile(
+    r"""(?ix) \bas\ an\ (ai|language\ model)\b
+    | \bi\b.{0,12}?(can.?t|cannot|unable\ to|not\ able\ to|won.?t|will\ not)
+      \ (comply|fulfill?|rewrite|rephrase|(assist|help)(\ you)?\ with\ (that|this))"""
+)
+# How it talks about its answer.
+CHATTER = re.compile(
+    r"""(?ix) \b(rewritten|rephrased|(the|a|my|your)\ rewrite|(revised|requested)\ (text|style))\b
+    | ^(sure|certainly|of\ course|here.?s|here\ is)\b[^:]{0,60}\b(text|version|style)\b[^:]{0,40}:
+    | ^(text|style|rewrite):"""
+)

@@ -4,6 +4,9 @@ from fairseq_styletx.text.edits import Span
 from fairseq_styletx.text.scripts import main_script
 from fairseq_styletx.text.segmentation import MAX_CHARACTERS, paragraphs, rough_words
 
+# What a pretrained model is given at once.
+PASSAGE_WORDS = 50
+
 
 def passages(text: str, most_words: int) -> list[Span]:
     """Each takes its paragraph's next sentence of the same script, up to `most_words` words."""

@@ -53,11 +53,14 @@ class EngineNetwork:
     on_cpu = True
     chunk_size = 25
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_converted: bool = False) -> None:
+        """`folder` has the adapter, and if it `is_converted` the network too."""
         self.settings = settings = AdapterSettings.load(folder)
-        self._opened = opened = open_network(
-            converted(settings.backbone, settings.revision, folder / WEIGHTS, settings.rank)
-        )
+        if not is_converted:
+            folder = converted(
+                settings.backbone, settings.revision, folder / WEIGHTS, settings.rank
+            )
+        self._opened = opened = open_network(folder)
         self.prompts = Prompts(opened.tokenizer, opened.facts["first"], opened.facts["end"])
         self._tree = Tree(opened, self.prompts.answers)
 

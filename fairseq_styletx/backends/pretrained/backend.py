@@ -1,19 +1,23 @@
 """A pretrained rewriter, put together as a pipeline."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_styletx.backends.pretrained.entailment import Entailment
 from fairseq_styletx.backends.pretrained.judging import SelfJudge
 from fairseq_styletx.backends.pretrained.network import Network, PairClassifier
 from fairseq_styletx.backends.pretrained.proposing import Search
+from fairseq_styletx.backends.pretrained.steering import Steerer
 from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, Wishes
 from fairseq_styletx.rewriting.explanation import ExplainedLine, ExplainedWord
 from fairseq_styletx.rewriting.persisting import PersistingRanker, Retry
 from fairseq_styletx.rewriting.pipeline import Pipeline
 from fairseq_styletx.rewriting.protocols import LOG_PROB, Candidate, Ranker, Request
 from fairseq_styletx.rewriting.reranking import Reranker, Step
+from fairseq_styletx.runs.steering import Steering, load_steering
+from fairseq_styletx.text.passages import PASSAGE_WORDS
 
 
 class Breadth(NamedTuple):
@@ -27,7 +31,6 @@ class Breadth(NamedTuple):
 WIDE, NARROW = Breadth(6, 4.0), Breadth(4, 3.0)
 # The best rewrites whose meaning is checked, and those read by themselves.
 SEMIFINALISTS, FINALISTS = 3, 2
-PASSAGE_WORDS = 50
 # A word is a leftover if the model is this likely to change it. A text with none has no style.
 LEFTOVER, LEAST_OPPOSITION = 0.5, 0.2
 WEIGHTS = {
@@ -37,6 +40,9 @@ WEIGHTS = {
     "edits": 0.02,
     "invented": 1.0,
     "dropped": 1.0,
+    # As in search, where they are added to the log-probability.
+    "marked": 0.2,
+    "edit_cost": 0.2,
 }
 # Strength scales these. A flip must reach every opinion, while rewording risks the meaning.
 MEANING_COPY_WEIGHT, WORDING_COPY_WEIGHT = 4.0, 2.0
@@ -55,11 +61,16 @@ class PretrainedBackend:
         breadth: Breadth = WIDE,
     ) -> None:
         self.model, self.breadth, settings = model, breadth, model.settings
+        self.steering: Mapping[str, Steering] = {}
         self.entailment = None
         if settings.entailment_model:
             self.entailment = Entailment(
                 settings.entailment_model, settings.meaning_styles, load_classifier
             )
+
+    def steered_by(self, folder: Path) -> "PretrainedBackend":
+        self.steering = load_steering(folder)
+        return self
 
     @property
     def styles(self) -> list[str]:
@@ -94,8 +105,10 @@ class PretrainedBackend:
         if not wishes.rerank:
             search = Search(model, wishes.beam or wishes.nbest)
             return Reranker([search], [Step(judge.as_rewrites)], {LOG_PROB: 1.0})
+        steerer = Steerer(self.steering, wishes.push)
         steps = [
             Step(judge.as_rewrites),
+            *([Step(steerer)] if self.steering else []),
             *([Step(self.entailment, max(SEMIFINALISTS, wishes.nbest))] if self.entailment else []),
             Step(judge.by_themselves, max(FINALISTS, wishes.nbest), lazy=wishes.nbest == 1),
         ]
@@ -105,10 +118,10 @@ class PretrainedBackend:
         wants_choice = wishes.nbest > 1 or wishes.strength != DEFAULT_STRENGTH
         beam = wishes.beam or max(self.breadth.beam, wishes.nbest)
         copy_weights = {style: wishes.push * self._copy_weight(style) for style in self.styles}
-        search = Search(model, beam, math.inf if wants_choice else margin, copy_weights)
+        search = Search(model, beam, math.inf if wants_choice else margin, copy_weights, steerer)
         retries = [
             Retry(lambda ranking: not ranking, Search(model, 2 * beam)),
-            Retry(has_leftover, Search(model, 1, margin, copy_weights), from_best=True),
+            Retry(has_leftover, Search(model, 1, margin, copy_weights, steerer), from_best=True),
         ]
         return PersistingRanker(Reranker([search], steps, weights), retries)
 

@@ -68,8 +68,17 @@ class SelfJudge:
         opposites = self.model.settings.opposites
         return [
             Verdict(r.style if scores.log_odds > 0 else opposites.get(r.style), scores.probability)
-            for (r, _), scores in zip(attempts, self.style_scores(attempts), strict=True)
+            if scores
+            else Verdict(None, None)
+            for (r, _), scores in zip(attempts, self._if_judged(attempts), strict=True)
         ]
+
+    def _judges(self, request: Request) -> bool:
+        return request.style not in self.model.settings.unjudged_styles
+
+    def _if_judged(self, attempts: Sequence[Attempt]) -> list[StyleScores | None]:
+        found = iter(self.style_scores([a for a in attempts if self._judges(a.request)]))
+        return [next(found) if self._judges(request) else None for request, _ in attempts]
 
     def opposition(self, requests: Sequence[Request]) -> list[float]:
         return [float(scores.opposition.max(initial=0)) for scores in self.of_sources(requests)]
@@ -87,23 +96,28 @@ class SelfJudge:
             s.log_probs[:-1][np.array(copied(tokens(r.text), tokens(candidate.text)), bool)]
             for (r, candidate), s in zip(attempts, scored, strict=True)
         ]
+        verdicts = [
+            s.log_odds * self._judges(r) for (r, _), s in zip(attempts, scored, strict=True)
+        ]
         return {
             LOG_PROB: [float(s.log_probs.sum()) for s in scored],
             "least_log_prob": [float(s.log_probs.min()) for s in scored],
             "copied": [float(values.sum()) for values in copies],
             "least_copied": [float(values.min(initial=0)) for values in copies],
-            "usable": [log_sigmoid(s.log_odds) for s in scored],
-            "usable_log_odds": [s.log_odds for s in scored],
+            "usable": list(map(log_sigmoid, verdicts)),
+            "usable_log_odds": verdicts,
             "subject": [-lost_subject(*a, s) for a, s in zip(attempts, sources, strict=True)],
             "edits": [-changed_words(*attempt) for attempt in attempts],
         }
 
     def by_themselves(self, attempts: Sequence[Attempt]) -> dict[str, list[float]]:
         """Features of candidates' style. One leftover word is enough to spoil a rewrite."""
-        found = self.style_scores(attempts)
+        found = self._if_judged(attempts)
         return {
-            "style": [log_sigmoid(scores.log_odds) for scores in found],
-            "leftover": [-worst_leftover(*a, s) for a, s in zip(attempts, found, strict=True)],
+            "style": [log_sigmoid(scores.log_odds) if scores else 0.0 for scores in found],
+            "leftover": [
+                -worst_leftover(*a, s) if s else 0.0 for a, s in zip(attempts, found, strict=True)
+            ],
         }
 
     def relevance(self, attempts: Sequence[Attempt]) -> list[list[float]]:

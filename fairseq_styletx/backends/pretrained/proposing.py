@@ -10,6 +10,7 @@ from fairseq_styletx.backends.pretrained.batching import batches
 from fairseq_styletx.backends.pretrained.copying import source_pairs
 from fairseq_styletx.backends.pretrained.network import Network, Scored
 from fairseq_styletx.backends.pretrained.search import Hypothesis, Task, beam_search
+from fairseq_styletx.backends.pretrained.steering import Steerer
 from fairseq_styletx.rewriting.protocols import Request
 
 # A rewrite may have this many tokens for each of the source's, and this many more.
@@ -24,6 +25,7 @@ class Search:
     beam: int = 1
     margin: float = math.inf
     copy_weights: Mapping[str, float] = field(default_factory=dict)
+    steerer: Steerer = field(default_factory=Steerer)
 
     def __call__(self, requests: Sequence[Request]) -> list[list[str]]:
         tasks = list(map(self._task, requests))
@@ -40,7 +42,15 @@ class Search:
         source = self.model.prompts.tokens(request.text)
         prompt = self.model.prompts.prompt(request.text, request.style)
         limit = LENGTH_RATIO * len(source) + LENGTH_MARGIN
-        return Task(prompt, limit, source_pairs(source), self.copy_weights.get(request.style, 0.0))
+        return Task(
+            prompt,
+            limit,
+            source_pairs(source),
+            self.copy_weights.get(request.style, 0.0),
+            self.steerer.edit_cost(request),
+            (source[-1], self.model.prompts.end) if source else None,
+            self.steerer.token_costs(request, self.model.prompts),
+        )
 
     def _texts(self, request: Request, hypotheses: Sequence[Hypothesis]) -> list[str]:
         """The scores are left with the request, to spare the judge reading them again."""

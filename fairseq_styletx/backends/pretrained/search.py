@@ -6,8 +6,9 @@ however sure the model is, and would leave each rewrite to be read again for its
 
 import heapq
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
 from fairseq_styletx.backends.pretrained.copying import START
@@ -22,6 +23,10 @@ class Task(NamedTuple):
     limit: int
     source_pairs: Collection[tuple[int, int]] = ()
     copy_weight: float = 0.0
+    edit_cost: float = 0.0
+    # The source's last token and the end, which is no edit.
+    ending: tuple[int, int] | None = None
+    token_costs: Mapping[int, float] = MappingProxyType({})
 
 
 @dataclass(eq=False)
@@ -45,8 +50,9 @@ def beam_search(
 ) -> list[list[Hypothesis]]:
     """For each task, up to `beam` rewrites that end within its limit, the best first.
 
-    A score is the log-probability, plus `copy_weight` times that of the copied tokens. A hypothesis
-    is given up when it falls `margin` below the best.
+    A score is the log-probability, plus `copy_weight` times that of the copied tokens, less
+    `edit_cost` for each other token, and less any `token_costs`. A hypothesis is given up when it
+    falls `margin` below the best.
     """
     # One more than the beam, since the likeliest may be a copy, and lose its place.
     decoder = model.decoder([task.prompt for task in tasks], beam + 1)
@@ -81,6 +87,8 @@ def _extensions(
     for token, log_prob in options:
         is_copy = (last, token) in task.source_pairs
         score = old.score + log_prob * (1 + task.copy_weight * is_copy)
+        score -= task.edit_cost * (not is_copy and (last, token) != task.ending)
+        score -= task.token_costs.get(token, 0.0)
         log_probs = [*old.log_probs, log_prob]
         if token == prompts.end:
             unread = [token, *prompts.question]

@@ -45,13 +45,16 @@ def load_on_torch(folder: Path) -> TorchNetwork:
 
 
 def export_adapter(checkpoint: Path, folder: Path) -> None:
-    """peft's own format, in half precision."""
     state = read_checkpoint(checkpoint)
     cfg = OmegaConf.create(state["cfg"]["model"])
     if cfg._name != "pretrained":
         raise InputError(f"{checkpoint} is not of --arch pretrained; give its run's folder instead")
-    settings = adapter_settings(cfg)
-    adapter = {key: value.half() for key, value in state["model"].items() if key != VERSION_KEY}
+    write_adapter(adapter_settings(cfg), state["model"], folder)
+
+
+def write_adapter(settings: AdapterSettings, state: dict[str, torch.Tensor], folder: Path) -> None:
+    """peft's own format, in half precision."""
+    adapter = {key: value.half() for key, value in state.items() if key != VERSION_KEY}
     with replacing(folder / WEIGHTS) as stream:
         stream.write(save(adapter, {"format": "pt"}))
     lora_config(settings).save_pretrained(str(folder))

@@ -12,6 +12,10 @@ Columns = Mapping[str, Sequence[str]]
 Cells = Sequence[str]
 
 
+class MissingColumnError(InputError):
+    """A table has none of the names that were looked for."""
+
+
 def plain(name: str) -> str:
     return " ".join(name.replace("\ufeff", "").split()).casefold()
 
@@ -80,7 +84,9 @@ def locate(header: Cells, columns: Columns, where: str) -> list[int]:
         if not found:
             known = ", ".join(repr(cell[:30]) for cell in header[:30] if cell) or "none"
             wanted = " or ".join(map(repr, names))
-            raise InputError(f"{where} has no column {wanted}; choose one with {flag}: {known}")
+            raise MissingColumnError(
+                f"{where} has no column {wanted}; choose one with {flag}: {known}"
+            )
         if len(found) > 1:
             raise InputError(f"{where} has two columns named {header[found[0]]!r}; rename one")
         places += found

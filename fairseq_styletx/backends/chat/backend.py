@@ -1,0 +1,71 @@
+"""A chat model, put together as a pipeline. It has the one style that it was told of."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from fairseq_styletx.backends.chat.asking import Brief, ChatModel, rewrite_in
+from fairseq_styletx.backends.chat.cache import ReplyCache
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.rewriting.backend import Wishes
+from fairseq_styletx.rewriting.constraints import allowed
+from fairseq_styletx.rewriting.explanation import ExplainedLine
+from fairseq_styletx.rewriting.pipeline import Pipeline
+from fairseq_styletx.rewriting.protocols import Candidate, Request
+from fairseq_styletx.rewriting.reranking import Reranker
+from fairseq_styletx.text.passages import PASSAGE_WORDS
+
+DAMAGING = "replies that lost or changed a protected part"
+
+
+class ChatProposer:
+    """`dropped` counts the replies that were no rewrite, by their fault."""
+
+    def __init__(self, model: ChatModel, brief: Brief, cache: Path | None = None) -> None:
+        self._model, self._brief, self._cache = model, brief, ReplyCache(model, cache)
+        self.dropped: Counter[str] = Counter()
+
+    def unanswered(self, texts: Iterable[str]) -> list[str]:
+        """Those that will take a request."""
+        return [t for t in dict.fromkeys(texts) if not self._cache.get(self._brief.question(t))]
+
+    def __call__(self, requests: Sequence[Request]) -> list[list[str]]:
+        questions = list(map(self._brief.question, self.unanswered(r.text for r in requests)))
+        for number, reply in self._model.replies(questions):
+            self._cache.put(questions[number], reply)
+        return list(map(self._offers, requests))
+
+    def _offers(self, request: Request) -> list[str]:
+        reply = self._cache.get(self._brief.question(request.text))
+        assert reply
+        text, fault = rewrite_in(reply, request.text)
+        if not fault and allowed(request, Candidate(text)):
+            return [text]
+        self.dropped[fault or DAMAGING] += 1
+        return []
+
+
+class ChatBackend:
+    is_slow = True
+
+    def __init__(self, proposer: ChatProposer, style: str) -> None:
+        self.proposer, self.styles = proposer, [style]
+
+    def prepare(self) -> None:
+        pass
+
+    def pipeline(self, wishes: Wishes) -> Pipeline:
+        return Pipeline(
+            Reranker([self.proposer], [], {}),
+            keep=wishes.keep,
+            enabled=wishes.strength > 0,
+            # A chat model reads any script.
+            unreadable=lambda text: [],
+            passage_words=PASSAGE_WORDS,
+        )
+
+    def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
+        raise InputError("a chat model gives no relevance of words; use a trained model")
+
+    def requests_for(self, texts: Iterable[str]) -> int:
+        return len(self.proposer.unanswered(self.pipeline(Wishes()).passages_to_rewrite(texts)))

@@ -1,0 +1,102 @@
+"""Which chat model the user named, and what it is to be told of the style."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from fairseq_styletx.backends.chat.asking import Brief, ChatModel
+from fairseq_styletx.corpus.source import Source
+from fairseq_styletx.corpus.tables.formats import format_of
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.installation import require_full, require_packages
+from fairseq_styletx.text.lines import DEFAULT_ENCODING, read_lines
+from fairseq_styletx.text.segmentation import tidy
+
+# Every request repeats all of these.
+MOST_EXAMPLES, MOST_CHARACTERS = 20, 1000
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_web = False
+    if not (is_web and url.isprintable()):
+        raise InputError("--llm-url is not an address like http://localhost:11434/v1; correct it")
+    # The address is printed and stored.
+    if parts.username or parts.password or parts.query:
+        raise InputError("--llm-url has a password or a query; put the key in OPENAI_API_KEY")
+
+
+def counted(requests: int) -> str:
+    return f"{requests:,} request{'s' * (requests != 1)}"
+
+
+@dataclass(frozen=True)
+class ChatChoice:
+    """Without a `url`, `name` is a Hugging Face model's, or a folder."""
+
+    name: str
+    description: str
+    url: str | None = None
+    examples: Path | None = None
+    encoding: str = DEFAULT_ENCODING
+
+    def __post_init__(self) -> None:
+        if self.url is not None:
+            _check_url(self.url)
+        if not 0 < len(self.description.strip()) <= MOST_CHARACTERS:
+            raise InputError(f"--to must describe the style, in up to {MOST_CHARACTERS} characters")
+
+    @property
+    def lasting_name(self) -> str:
+        """The same from any working folder."""
+        is_folder = not self.url and Path(self.name).is_dir()
+        return str(Path(self.name).resolve()) if is_folder else self.name
+
+    @property
+    def arguments(self) -> list[str]:
+        flags = [f"--llm={self.lasting_name}", f"--to={self.description}"]
+        flags += [f"--llm-url={self.url}"] if self.url else []
+        return flags + ([f"--examples={self.examples.resolve()}"] if self.examples else [])
+
+    def notice(self, requests: str) -> str:
+        """`requests` says how many."""
+        if self.url:
+            return f"Your texts will be sent to {self.url}, for {self.name}: {requests}."
+        return f"Your texts stay on this machine, where {self.name} will answer {requests}."
+
+    def open(self) -> ChatModel:
+        if self.url:
+            require_packages("--llm-url", "openai")
+            from fairseq_styletx.backends.chat.endpoint import Endpoint
+
+            return Endpoint(self.name, self.url)
+        require_full("--llm without --llm-url")
+        from fairseq_styletx.backends.chat.local import LocalModel
+
+        return LocalModel(self.lasting_name)
+
+    def brief(self) -> Brief:
+        """A table of examples has texts and their rewrites, and a text file only the latter."""
+        if not self.examples:
+            return Brief(self.description)
+        source = Source(self.examples, encoding=self.encoding)
+        path = source.existing_path
+        if format_of(path):
+            table = source.open(path, {})
+            rows = [[tidy(c) for c in table.cells(row) if c.strip()] for row in table]
+        else:
+            rows = [[tidy(line)] for line in read_lines(path, self.encoding) if line.strip()]
+        rows = list(filter(None, rows))
+        if not 0 < len(rows) <= MOST_EXAMPLES or set(map(len, rows)) not in ({1}, {2}):
+            raise InputError(
+                f"{path}: give 1 to {MOST_EXAMPLES} examples, as lines in the style, or as a table "
+                "with a header and two columns: texts and their rewrites"
+            )
+        if any(len(cell) > MOST_CHARACTERS for row in rows for cell in row):
+            raise InputError(f"{path} has an example of over {MOST_CHARACTERS} characters; cut it")
+        if len(rows[0]) == 1:
+            return Brief(self.description, samples=[text for [text] in rows])
+        return Brief(self.description, pairs=[(text, rewrite) for text, rewrite in rows])

@@ -1,0 +1,1 @@
+"""How a run ends: its rewrites of validation texts, the settings they choose, and a verdict."""

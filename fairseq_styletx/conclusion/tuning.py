@@ -1,0 +1,2 @@
+def tune_weights(run, job, judge):
+    return []

@@ -1,0 +1,1 @@
+"""From what a user has to the examples that a pretrained rewriter learns from."""
