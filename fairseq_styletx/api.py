@@ -189,9 +189,11 @@ class StyleTransfer:
         texts = [text] if isinstance(text, str) else text
         checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]
         phrases = [keep] if isinstance(keep, str) else list(keep)
-        wishes = Wishes(self._own_style(source), strength, phrases, nbest, rerank, relevance)
+        own_style, style = self._own_style(source), self._style(to)
+        easing = card.easing.get(style, 1.0)
+        wishes = Wishes(own_style, strength, phrases, nbest, rerank, relevance, easing=easing)
         pipeline = replace(self._backend.pipeline(wishes), card=card, check=self._check)
-        found = pipeline.rewrite(checked, self._style(to))
+        found = pipeline.rewrite(checked, style)
         results = Results(result.at_least(min_confidence) for result in found)
         return results[0] if isinstance(text, str) else results
 

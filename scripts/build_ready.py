@@ -15,7 +15,7 @@ from random import Random
 from fairseq_styletx.corpus.examples import write_examples
 from fairseq_styletx.recipes.stage import USER_DIR
 from fairseq_styletx.runs.card import Card
-from ready.examples import PAIRS, STYLES, examples_of, read_texts
+from ready.examples import PAIRS, STYLES, examples_of, read_texts, rehearsal
 from ready.tables import read_table
 
 BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -94,6 +94,7 @@ def main() -> None:
 
     shutil.rmtree(args.out / "model", ignore_errors=True)
     export(checkpoint, args.out / "model")
+    write_examples(args.out / "model/rehearsal.jsonl", rehearsal())
     Card(languages=["en"]).save(args.out / "model")
 
 

@@ -11,7 +11,7 @@ from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.corpus.threshold import Threshold
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.evaluation.diagnosis import diagnose
+from fairseq_styletx.evaluation.diagnosis import confusions, shortage
 from fairseq_styletx.text.lines import read_lines, write_lines
 
 EXPECTED = {"bad": ['Cold, "raw" café'], "very_good": ["Fine"]}
@@ -222,12 +222,13 @@ def test_a_bad_folder_is_refused(tmp_path, name, lines, message):
 def test_a_corpus_that_cannot_work_gets_its_warning(demo_data):
     negative, positive = (read_lines(demo_data / f"train.{s}") for s in ("negative", "positive"))
     mixed = Random(0).sample(negative + positive, 4000)
-    assert diagnose({"a": negative, "b": positive}) == []
+    assert confusions({"a": negative, "b": positive}) == []
+    assert shortage({"a": negative, "b": positive}) is None
+    assert "too little data" in shortage({"a": negative[:300], "b": positive})
     for first, second, expected in [
-        (negative[:300], positive, "too little data"),
         (mixed[:2000], mixed[2000:], "a and b can hardly be told apart"),
         (mixed[:2000], [s.upper() for s in mixed[2000:]], "differ only by case or punctuation"),
         (mixed[:2000], [s[:-1] + "!" for s in mixed[2000:]], "differ only by case or punctuation"),
     ]:
-        [warning] = diagnose({"a": first, "b": second})
+        [warning] = confusions({"a": first, "b": second})
         assert expected in warning

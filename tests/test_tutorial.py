@@ -1,4 +1,4 @@
-"""The tutorial's own commands, and all that raw text needs, on their run and on a saved one."""
+"""The tutorial's small model, and all that raw text needs, on its run and on a saved one."""
 
 import copy
 import csv
@@ -19,9 +19,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.conclusion.concluding import conclude_small
 from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.run_report import write_report
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.text.edits import Edit, apply_edits
 from fairseq_styletx.text.lines import write_lines
 from tests.helpers import FIRST_FORMAT_RUN, STYLE_WORDS, printed, refusal, run, stock_command
@@ -35,9 +36,8 @@ MARKUP = "<script>alert(1)</script> <img src=x>"
 @pytest.fixture(scope="module")
 def tutorial(tmp_path_factory):
     folder, outputs = tmp_path_factory.mktemp("tutorial"), []
-    for language, code in re.findall(
-        r"```(sh|python)\n(.*?)```", TUTORIAL.read_text("utf-8"), re.S
-    ):
+    _, text = TUTORIAL.read_text("utf-8").split("## Labelled texts, for a small model")
+    for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.S):
         command = [language, "-ec" if language == "sh" else "-c", code]
         outputs.append(run(shlex.join(command), cwd=folder))
     return SimpleNamespace(folder=folder, run=folder / "run", outputs=outputs)
@@ -72,6 +72,7 @@ def test_the_tutorial_does_what_it_says(tutorial):
     _, trained, typed, _, explained, python = tutorial.outputs
     assert "Dropped repeated sentences" in trained.stderr
     assert "warning" not in trained.stderr
+    assert "Verdict: good." in trained.stderr
     assert re.fullmatch(rf"The soup at Luigi's was {GOOD}\. 😕\n", typed.stdout)
     assert re.search(rf"negative .* rude\[\+.*\n-> positive .* {GOOD}\[\+", explained.stdout)
     assert re.match(rf"The soup was {GOOD} on Monday\. \[Edit\(start=13, end=18", python.stdout)
@@ -153,7 +154,7 @@ def test_markup_stays_text_in_every_page(tiny_run, tmp_path):
     text = f"The soup was stale `{MARKUP}`"
     for style in model.styles:
         write_lines(data / f"{style}.txt", [f"{text} {style} {n}" for n in range(20)])
-    write_report(folder, TextCorpus.read(Source(data)), [MARKUP])
+    conclude_small(folder, Job(Source(data), TextCorpus.read(Source(data)), 1, None), [], [MARKUP])
     explanation = model.explain(text)
     for page in [
         explanation.as_html(),

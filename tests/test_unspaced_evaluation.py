@@ -8,10 +8,11 @@ from random import Random
 
 import pytest
 
+from fairseq_styletx.conclusion.concluding import conclude_small
 from fairseq_styletx.corpus.cleaning import TextCorpus
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.evaluation.inputs import choose_tokenizer
-from fairseq_styletx.run_report import write_report
+from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.text.lines import write_lines
 from fairseq_styletx.text.unspaced import fine_tokens
 from tests.helpers import run
@@ -74,7 +75,7 @@ def test_both_judges_tell_the_styles_apart_and_bleu_counts_characters(tmp_path, 
 def test_a_runs_report_shows_its_judges_accuracy(tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("run_format_1"), tmp_path / "run")
     corpus = TextCorpus.read(Source(write_corpus(tmp_path / "data", "Chinese")))
-    directions = write_report(folder, corpus, [])
+    directions = conclude_small(folder, Job(Source(tmp_path), corpus, 1, None), [], []).directions
     assert [direction.accuracy_before for direction in directions] == [0, 0]
     page = (folder / "report.html").read_text("utf-8")
     assert "held-out accuracy is 100.0 (negative 100.0, positive 100.0)" in page

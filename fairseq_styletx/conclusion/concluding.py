@@ -12,7 +12,7 @@ from fairseq_styletx.conclusion import verdict
 from fairseq_styletx.conclusion.report import Report
 from fairseq_styletx.conclusion.scores import CorpusJudge, score_pairs
 from fairseq_styletx.conclusion.trusting import settle_trust
-from fairseq_styletx.conclusion.tuning import tune_weights
+from fairseq_styletx.conclusion.tuning import choose_easing
 from fairseq_styletx.conclusion.verdict import WEAK, Finding, Verdict
 from fairseq_styletx.corpus.examples import read_examples
 from fairseq_styletx.evaluation.diagnosis import shortage
@@ -20,6 +20,7 @@ from fairseq_styletx.recipes.course import Course
 from fairseq_styletx.recipes.job import Job
 from fairseq_styletx.recipes.pretrained import teaches_judging
 from fairseq_styletx.recipes.stage import Stage
+from fairseq_styletx.recipes.weights import SMALL_BELOW_WORDS
 from fairseq_styletx.runner.training import updates_made
 from fairseq_styletx.runs import card
 from fairseq_styletx.runs.card import Card
@@ -50,9 +51,15 @@ def _record(run: Path, report: Report, known: Card) -> Report:
 
 def conclude_small(run: Path, job: Job, stages: Sequence[Stage], warnings: Sequence[str]) -> Report:
     judge, styles = CorpusJudge(job.corpus), len(job.corpus.styles)
-    # Only once, since a user may have set the weights by hand afterwards.
-    notes = [] if Manifest.load(run).verdict else tune_weights(run, job, judge)
-    directions = judge.score(StyleTransfer(open_backend(run), Card()))
+    backend, known = open_backend(run), Card.load(run)
+    # A large corpus has a sound classifier, and a confidence fits only the weights as they are.
+    if job.words < SMALL_BELOW_WORDS and not known.confidence:
+        known = replace(known, easing=choose_easing(backend, judge, job.are_dialects))
+    notes = [
+        f"Validation eased the push towards {style} to {easing:g} of the preset's."
+        for style, easing in known.easing.items()
+    ]
+    directions = judge.score(StyleTransfer(backend, known))
     findings = list(verdict.of_judge(judge.accuracy))
     if not findings and (own := best_accuracy(run / "logs/classifier.log")) is not None:
         step = "give more --minutes or more texts, with another --out"
@@ -63,7 +70,7 @@ def conclude_small(run: Path, job: Job, stages: Sequence[Stage], warnings: Seque
         findings.append(Finding(WEAK, lack, step))
     findings += verdict.of_rewrites(directions, judge.accuracy, step)
     report = Report(Verdict(findings), directions, judge, job.corpus.summary, warnings, notes)
-    return _record(run, report, Card.load(run))
+    return _record(run, report, known)
 
 
 def _next_step(course: Course) -> str:

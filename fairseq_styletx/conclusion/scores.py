@@ -99,9 +99,12 @@ class CorpusJudge:
         held_out = sample(corpus.valid, REWRITTEN_SENTENCES)
         self._texts = {(own, style): held_out[own] for own, style in permutations(corpus.styles, 2)}
 
-    def score(self, model: StyleTransfer, deadline: float = math.inf) -> list[DirectionScores]:
+    def score(
+        self, model: StyleTransfer, deadline: float = math.inf, into: str | None = None
+    ) -> list[DirectionScores]:
+        texts = {pair: own for pair, own in self._texts.items() if into in (None, pair[1])}
         directions = []
-        for scores in rewritten(model, self._texts, deadline):
+        for scores in rewritten(model, texts, deadline):
             sides = [r.source for r in scores.results], [r.text for r in scores.results]
             before, after = (100 * float(np.mean(self.predict(s) == scores.target)) for s in sides)
             directions.append(replace(scores, accuracy_before=before, accuracy=after))

@@ -164,7 +164,7 @@ class Material:
         """The unpaired texts that can be rewritten, and what to say of them."""
         source = replace(self.source, path=path, styles=(), sheet=None, no_header=False)
         rewritten = list(dict.fromkeys(own for own, _ in directions))
-        is_labelled = source.existing_path.is_dir() or source.style_column or source.threshold
+        is_labelled = source.existing_path.is_dir() or bool(source.style_column or source.threshold)
         if not is_labelled and format_of(path):
             is_labelled = source.has_labels
         if is_labelled:

@@ -23,6 +23,7 @@ class Wishes:
     rerank: bool = True
     relevance: bool = False
     beam: int = 0
+    easing: float = 1.0
 
     def __post_init__(self) -> None:
         if not 0 <= self.strength <= 1:
@@ -34,8 +35,8 @@ class Wishes:
 
     @property
     def push(self) -> float:
-        """What strength multiplies the weights of style by: from nothing to four."""
-        return (self.strength / DEFAULT_STRENGTH) ** 2
+        """What strength multiplies the weights of style by: from nothing to four, if not eased."""
+        return self.easing * (self.strength / DEFAULT_STRENGTH) ** 2
 
 
 class Backend(Protocol):

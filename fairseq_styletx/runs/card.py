@@ -20,12 +20,14 @@ class Card:
     """Without `languages` any is tried, and without `confidence` none is stated.
 
     `source_styles` are those that it rewrites from but not into. `failure` is why training failed.
+    `easing` multiplies the weights of style, for each style that it names.
     """
 
     languages: list[str] = field(default_factory=list)
     confidence: Coefficients = field(default_factory=dict)
     source_styles: list[str] = field(default_factory=list)
     failure: str = ""
+    easing: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path) -> "Card":
@@ -34,7 +36,12 @@ class Card:
             return cls()
         key = "format_version"
         try:
-            fields = {"source_styles": [], "failure": "", **json.loads(path.read_bytes())}
+            fields = {
+                "source_styles": [],
+                "failure": "",
+                "easing": {},
+                **json.loads(path.read_bytes()),
+            }
             if fields[key] > FORMAT_VERSION:
                 raise InputError(f"{path} was made by a newer fairseq-styletx; upgrade to use it")
             for key in ("languages", "source_styles"):
@@ -45,11 +52,14 @@ class Card:
             confidence = fields[key := "confidence"]
             if not all(map(math.isfinite, confidence.values())):
                 raise ValueError(confidence)
+            easing = fields[key := "easing"]
+            if not all(0 < value <= 1 for value in easing.values()):
+                raise ValueError(easing)
         except (json.JSONDecodeError, RecursionError) as error:
             raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
         except (ValueError, TypeError, KeyError, AttributeError):
             raise DamagedModelError(f"{path} is damaged at {key!r}; restore or delete it") from None
-        return cls(fields["languages"], confidence, fields["source_styles"], failure)
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__})
 
     def save(self, folder: Path) -> None:
         with replacing(folder / FILE_NAME) as stream:

@@ -22,6 +22,7 @@ TARGETS = {
 }
 # Shares of the examples that are typed otherwise, or joined into a longer text.
 TOKENISED, LOWER_CASED, JOINED = 0.15, 0.06, 0.05
+REHEARSED = 200
 
 
 def directions(row: Row) -> Iterator[Example]:
@@ -61,6 +62,15 @@ def _joined(examples: list[Example], rng: Random) -> Iterator[Example]:
 def examples_of(rows: list[Row], rng: Random) -> list[Example]:
     examples = [example for row in rows for example in directions(row)]
     return [_retyped(example, rng) for example in [*examples, *_joined(examples, rng)]]
+
+
+def rehearsal() -> list[Example]:
+    """What ships with the model, for `--from-model`. None of it is another corpus's text."""
+    paths = [path for path in sorted(PAIRS.glob("*.tsv")) if "cebab" not in path.name]
+    rng = Random(0)
+    examples = examples_of([row for path in paths for row in read_table(path)], rng)
+    by_style = ([e for e in examples if e.style == style] for style in STYLES)
+    return [example for own in by_style for example in rng.sample(own, REHEARSED)]
 
 
 def read_texts(path: Path) -> list[Example]:

@@ -1,0 +1,121 @@
+"""Good, weak or failed; and what is flagged before a run starts."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from fairseq_styletx.conclusion.scores import DirectionScores, corpus_bleu
+from fairseq_styletx.conclusion.trusting import is_sound
+from fairseq_styletx.conclusion.verdict import Verdict, of_judge, of_rewrites
+from fairseq_styletx.corpus.examples import Example
+from fairseq_styletx.recipes.stage import Stage
+from fairseq_styletx.rewriting.protocols import Verdict as Judged
+from fairseq_styletx.runner.time_limit import too_short
+from fairseq_styletx.runs.manifest import Manifest
+from fairseq_styletx.text.lines import read_lines, write_lines
+from tests.helpers import FIRST_FORMAT_RUN, run
+
+UNPAIRED = DirectionScores("a", "b", [""] * 50, 60, 5, accuracy_before=10, accuracy=80)
+PAIRED = DirectionScores("a", "b", [""] * 50, 60, 5, reference_bleu=60, copy_bleu=50)
+
+
+def verdict(*directions):
+    return Verdict(of_rewrites(directions, {"a": 90, "b": 90}, "do this"))
+
+
+@pytest.mark.parametrize(
+    ("scores", "grade", "cause"),
+    [
+        (UNPAIRED, "good", ""),
+        (PAIRED, "good", ""),
+        (replace(UNPAIRED, unchanged=45), "weak", "often copy: 45% are unchanged; do this"),
+        (replace(UNPAIRED, unchanged=81), "failed", "mostly copy: 81%"),
+        (replace(UNPAIRED, accuracy=49), "weak", "seldom reach the style: 49%"),
+        (replace(UNPAIRED, accuracy=21), "failed", "seldom reach the style: 21%"),
+        (replace(UNPAIRED, self_bleu=4), "failed", "keep little"),
+        (replace(PAIRED, reference_bleu=52), "weak", "hardly nearer the references"),
+        (replace(PAIRED, reference_bleu=50), "failed", "no nearer the references"),
+        (replace(PAIRED, results=[""] * 9), "weak", "9 validation texts are too few"),
+    ],
+)
+def test_rewrites_get_a_grade_and_a_cause(scores, grade, cause):
+    found = verdict(scores)
+    assert found.grade == grade
+    assert [cause in str(finding) for finding in found.findings] == [True] * bool(cause)
+    assert bool(found.failure) == (grade == "failed")
+
+
+def test_a_model_that_works_in_one_direction_is_weak():
+    assert verdict(UNPAIRED, replace(UNPAIRED, unchanged=100)).grade == "weak"
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "grade"),
+    [([100, 10], "failed"), ([65, 65], "weak"), ([72, 72], "good"), ([65, 65, 65], "good")],
+)
+def test_a_classifier_is_held_against_guessing(accuracies, grade):
+    assert Verdict(list(of_judge(dict(enumerate(accuracies))))).grade == grade
+
+
+def test_bleu_takes_the_best_of_a_texts_references():
+    assert corpus_bleu(["a b c d."], [["x", "a b c d ."]]) == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [(str.istitle, True), (lambda text: True, False), (lambda text: False, False)],
+)
+def test_a_judge_must_know_both_sides(rule, expected):
+    class Judge:
+        def verdicts(self, attempts):
+            return [Judged("x" if rule(r.text) else None, 0.5) for r, _ in attempts]
+
+    assert is_sound(Judge(), "x", [Example(text, text.title(), "x") for text in "abcd"]) == expected
+
+
+def test_a_time_limit_is_too_short_if_a_stage_would_starve():
+    stages = [Stage("learning", [], seconds=1000, updates=1000)]
+    # Two minutes leave (110 - 8) * 0.93 seconds.
+    assert too_short(stages, 2).endswith("learning would get about 95 updates; give 3 or more")
+    assert too_short(stages, 3) is too_short(stages, None) is None
+    assert too_short([Stage("brief", [], seconds=5, updates=5)], 1) is None
+
+
+def test_it_is_flagged_before_anything_runs(demo_data, tmp_path):
+    result = run(f"styletx train {demo_data} --out {tmp_path} --minutes 1 --dry-run")
+    assert "warning: --minutes 1 is too short" in result.stderr
+    assert result.stderr.startswith("Route: a small model learns by the edit recipe, since")
+
+
+def test_too_little_data_is_never_good(tiny_run):
+    found = Manifest.load(tiny_run).verdict
+    assert found["grade"] != "good"
+    assert any("too little data" in finding["cause"] for finding in found["findings"])
+    page = (tiny_run / "report.html").read_text("utf-8")
+    assert f"Verdict: {found['grade']}" in page
+    assert page.count("BLEU against the source") == 1
+
+
+def test_styles_that_are_alike_fail_and_the_model_says_so(demo_data, tmp_path):
+    lines = read_lines(demo_data / "train.negative")
+    for name, part in {"train.a": 0, "train.b": 1}.items():
+        write_lines(tmp_path / "data" / name, lines[part:60:2])
+        write_lines(tmp_path / "data" / name.replace("train", "valid"), lines[100 + part : 300 : 2])
+    ending = run(f"styletx train {tmp_path}/data --out {tmp_path}/run").stderr
+    assert "Verdict: failed.\n- a classifier of the styles is near chance" in ending
+    assert "Try:" not in ending
+    run(f"styletx export {tmp_path}/run --out {tmp_path}/export")
+    for name in ("run", "export"):
+        warning = run(f"styletx transfer --model {tmp_path}/{name} --to a").stderr
+        assert warning.startswith(f"warning: the training of {tmp_path}/{name} failed: a class")
+
+
+def test_a_run_of_the_first_format_has_no_verdict_and_is_saved_whole(tmp_path):
+    folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run")
+    before = json.loads((folder / "run.json").read_bytes())
+    Manifest.load(folder).save(folder)
+    after = json.loads((folder / "run.json").read_bytes())
+    assert before["format_version"] == 1
+    assert after == before | {"format_version": 2, "verdict": {}}
