@@ -59,7 +59,7 @@ def test_a_text_may_itself_be_quoted_or_decline():
 def test_spans_and_kept_words_survive_and_faults_are_counted():
     replies = {
         "We sail at 9:30 from Oslo.": said("At 9:30 we depart from Christiania."),
-        "Pay $5 now.": said("Fee of $7 due now."),
+        "Pay the $5 fee now.": said("Settle the $7 fee forthwith."),
         "Go away.": said(None, refusal="No."),
         "It rains.": said("Rain, then", "length"),
     }
@@ -67,7 +67,7 @@ def test_spans_and_kept_words_survive_and_faults_are_counted():
         result = run(transfer(server, "--keep oslo"), "\n".join([*replies, "", "It rains."]))
     assert result.stdout.split("\n") == [
         "At 9:30 we depart from Oslo.",
-        "Fee of $5 due now.",
+        "Settle the $5 fee forthwith.",
         *("Go away.", "It rains.", "", "It rains.", ""),
     ]
     lines = result.stderr.splitlines()

@@ -84,6 +84,16 @@ def test_a_doubtful_copy_loses_its_place(model):
     assert {tuple(h.tokens): h.score for h in weighted} == pytest.approx(expected, abs=1e-4)
 
 
+def test_edits_and_marked_tokens_are_charged_and_a_copy_is_not(model):
+    prompt, size = model.prompts.prompt("x", "a"), model.model.network.config.vocab_size
+    task = Task(prompt, 1, source_pairs([7]), 0, 0.5, (7, model.prompts.end), {9: 3.0})
+    [found] = beam_search(model, [task], size)
+    costs = {tuple(h.tokens): sum(h.log_probs) - h.score for h in found}
+    # A new token is an edit, and so is ending after it.
+    expected = {(): 0.5, (7,): 0, (8,): 1, (9,): 4}
+    assert {tokens: costs[tokens] for tokens in expected} == pytest.approx(expected, abs=1e-4)
+
+
 def test_special_tokens_in_a_text_stay_text(model):
     tokens = model.prompts.tokens("stop <end> here")
     assert model.prompts.end not in tokens

@@ -3,9 +3,12 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.conclusion import tuning
 from fairseq_styletx.conclusion.scores import DirectionScores, corpus_bleu
 from fairseq_styletx.conclusion.trusting import is_sound
 from fairseq_styletx.conclusion.verdict import Verdict, of_judge, of_rewrites
@@ -13,6 +16,7 @@ from fairseq_styletx.corpus.examples import Example
 from fairseq_styletx.recipes.stage import Stage
 from fairseq_styletx.rewriting.protocols import Verdict as Judged
 from fairseq_styletx.runner.time_limit import too_short
+from fairseq_styletx.runs.card import Card
 from fairseq_styletx.runs.manifest import Manifest
 from fairseq_styletx.text.lines import read_lines, write_lines
 from tests.helpers import FIRST_FORMAT_RUN, run
@@ -73,6 +77,44 @@ def test_a_judge_must_know_both_sides(rule, expected):
             return [Judged("x" if rule(r.text) else None, 0.5) for r, _ in attempts]
 
     assert is_sound(Judge(), "x", [Example(text, text.title(), "x") for text in "abcd"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("by_wording", "real", "measured", "expected"),
+    [
+        # Accuracy and BLEU against the source, at 1, 0.5, 0.25 and 0.125 of the push.
+        (True, 90, [(99, 50), (90, 55), (82, 60), (80, 65)], {"b": 0.25}),
+        (False, 90, [(99, 50), (90, 55), (82, 60), (80, 65)], {"b": 0.5}),
+        (True, 90, [(99, 50), (70, 55), (99, 60), (99, 65)], {}),
+        (True, 90, [(99, 50), (99, 50.1), (99, 50.2), (99, 50.3)], {}),
+        (True, 80, [(99, 50), (99, 55), (99, 60), (99, 65)], {}),
+    ],
+)
+def test_the_push_is_eased_while_the_style_holds(monkeypatch, by_wording, real, measured, expected):
+    def score(card, into):
+        accuracy, overlap = measured[[1, 0.5, 0.25, 0.125].index(card.easing[into])]
+        return [replace(UNPAIRED, accuracy=accuracy, self_bleu=overlap)]
+
+    monkeypatch.setattr(tuning, "StyleTransfer", lambda backend, card: card)
+    judge = SimpleNamespace(accuracy={"b": real}, score=score)
+    assert tuning.choose_easing(None, judge, by_wording) == expected
+
+
+def test_a_cards_easing_is_a_lower_strength_for_that_style(tmp_path):
+    folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run")
+    Card(easing={"positive": 0.25}).save(folder)
+
+    def scores(model, style, source, strength):
+        result = StyleTransfer.load(model).transfer(
+            "The soup was stale, but lovely.", style, source=source, strength=strength, nbest=3
+        )
+        return [rewrite.score for rewrite in result.sentences[0].rewrites]
+
+    # The push grows with the square of the strength.
+    up, down = ("positive", "negative"), ("negative", "positive")
+    assert scores(folder, *up, 0.5) == pytest.approx(scores(FIRST_FORMAT_RUN, *up, 0.25))
+    assert scores(folder, *up, 0.5) != pytest.approx(scores(FIRST_FORMAT_RUN, *up, 0.5))
+    assert scores(folder, *down, 0.5) == pytest.approx(scores(FIRST_FORMAT_RUN, *down, 0.5))
 
 
 def test_a_time_limit_is_too_short_if_a_stage_would_starve():
