@@ -1,11 +1,13 @@
 """The noise and the counts that a pretrained rewriter is taught with, and how they steer it."""
 
 import math
+import shutil
 from random import Random
 
 import pytest
 from tokenizers import Tokenizer
 
+from fairseq_styletx import StyleTransfer
 from fairseq_styletx.backends.pretrained.steering import Steerer
 from fairseq_styletx.corpus.examples import Example
 from fairseq_styletx.data.prompts import Prompts
@@ -15,7 +17,7 @@ from fairseq_styletx.lessons.language import language_warning
 from fairseq_styletx.lessons.noising import noised_pairs
 from fairseq_styletx.noise.phrases import PhraseNoise, telling_phrases, word_relevance
 from fairseq_styletx.rewriting.protocols import Attempt, Candidate, Request
-from fairseq_styletx.runs.steering import Steering, load_steering
+from fairseq_styletx.runs.steering import Steering, as_json, load_steering
 from fairseq_styletx.tasks.rounds import turn_of
 from fairseq_styletx.text.lines import read_lines
 from tests.aligned_texts import ROWS
@@ -65,7 +67,7 @@ def test_pairs_mark_the_words_that_go():
     pairs += [Example("big cat", target, "x") for target in ("big cat", "cat", "a big cat", "BIG")]
     # damn goes in 3 of 3. Of the 8 words, 3 go, and big and cat by a quarter each.
     assert steering_of_pairs(pairs) == Steering(
-        round(math.log(5.3 / 3.7), 2), {"damn": round(2 * math.log(3.2 / 0.8), 2)}
+        round(2 * math.log(5.3 / 3.7), 2), {"damn": round(2 * math.log(3.2 / 0.8), 2)}
     )
 
 
@@ -78,6 +80,20 @@ def test_a_marked_word_costs_its_first_token_unless_it_is_kept(backbone):
         "marked": [-6.0],
         "edit_cost": [-0.5],
     }
+
+
+def test_a_marked_word_counts_against_a_register_but_not_an_opinion(pairs_run, tmp_path):
+    folder = shutil.copytree(pairs_run / "model", tmp_path / "model")
+    texts = {"formal": "Thank you for the help.", "positive": "The soup was hot."}
+
+    def statuses():
+        model = StyleTransfer.load(folder)
+        return [model.transfer(text, style).status for style, text in texts.items()]
+
+    assert statuses() == ["already_in_style"] * 2
+    marked = Steering(words={"the": 50.0})
+    (folder / "steering.json").write_bytes(as_json(dict.fromkeys(texts, marked)))
+    assert [status == "already_in_style" for status in statuses()] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ LEAST_IN_PAIRS, LEAST_IN_TEXTS = 0.8, 1.5
 COST_PER_NAT = 2.0
 # Before it is seen, a word goes in a fifth of its uses. That belief is worth one use.
 PRIOR = 0.2
-MOST_EDIT_COST = 1.5
+MOST_EDIT_COST = 2.0
 # Without pairs to count. An opinion may need any number of edits, so there they cost nothing.
 WORDING_EDIT_COST = 0.8
 
@@ -25,7 +25,7 @@ def _costs(log_odds: Mapping[str, float], least: float, per_nat: float) -> dict[
 
 
 def steering_of_pairs(pairs: Sequence[Example]) -> Steering:
-    """An edit costs the log-odds that any word is kept. A source's references share one vote."""
+    """An edit is as dear as words are likely to be kept. A source's references share one vote."""
     references = defaultdict(list)
     for pair in pairs:
         references[pair.source].append(set(Cut.of(pair.target).words))
@@ -39,7 +39,8 @@ def steering_of_pairs(pairs: Sequence[Example]) -> Steering:
     def log_odds(going: float, uses: int) -> float:
         return math.log((going + PRIOR) / (uses - going + 1 - PRIOR))
 
-    edit_cost = min(max(-log_odds(sum(gone.values()), seen.total()), 0), MOST_EDIT_COST)
+    keeping = -log_odds(sum(gone.values()), seen.total())
+    edit_cost = min(max(COST_PER_NAT * keeping, 0), MOST_EDIT_COST)
     by_word = {word: log_odds(going, seen[word]) for word, going in gone.items()}
     return Steering(round(edit_cost, 2), _costs(by_word, LEAST_IN_PAIRS, COST_PER_NAT))
 

@@ -84,8 +84,14 @@ class PretrainedBackend:
         if self.entailment and set(self.styles) - set(self.entailment.exempt):
             self.entailment.probabilities([("A first text.", "Another.")])
 
+    def _judge(self) -> SelfJudge:
+        """A marked word spoils a register wherever it stands, while an opinion may negate it."""
+        of_meaning = self.model.settings.meaning_styles
+        marked = {style: own for style, own in self.steering.items() if style not in of_meaning}
+        return SelfJudge(self.model.for_one_thread(), Steerer(marked).objection)
+
     def pipeline(self, wishes: Wishes) -> Pipeline:
-        judge = SelfJudge(self.model.for_one_thread())
+        judge = self._judge()
         return Pipeline(
             self._ranker(judge, wishes),
             judge,
@@ -134,8 +140,7 @@ class PretrainedBackend:
         opposites = self.model.settings.opposites
         known = style or target
         names = [*dict.fromkeys([known, opposites.get(known, known)])] if known else self.styles
-        judge = SelfJudge(self.model.for_one_thread())
-        read = judge.of_sources([Request(text, name) for name in names])
+        read = self._judge().of_sources([Request(text, name) for name in names])
         scores = dict(zip(names, read, strict=True))
         style = style or max(scores, key=lambda name: scores[name].log_odds)
         own = scores[style]

@@ -6,7 +6,7 @@ speak against the style: a word-level relevance, as in Zhou et al., from one pas
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,7 +41,10 @@ def log_sigmoid(log_odds: float) -> float:
 
 @dataclass(frozen=True)
 class SelfJudge:
+    """`objection` is the cost of a text's marked words for a style, in nats."""
+
     model: Network
+    objection: Callable[[str, str], float] = lambda text, style: 0.0
 
     def score(self, triples: Sequence[tuple[str, str, str]]) -> list[Scored]:
         """Each is a source, a target and a style."""
@@ -57,6 +60,7 @@ class SelfJudge:
             starts = [start for start, _ in self.model.prompts.spans(text)] + [len(text)]
             owners = np.searchsorted([end for _, end in words[:-1]], starts, "right")
             keeping = np.bincount(owners, log_probs, len(words))[: len(words)]
+            log_odds -= self.objection(text, request.style)
             request.notes[StyleScores, text] = StyleScores(log_odds, words, keeping)
         return [request.notes[StyleScores, candidate.text] for request, candidate in attempts]
 

@@ -28,6 +28,9 @@ class Steerer:
         costs = {(a, b): words.get(text[a:b].casefold()) for a, b in word_spans(text)}
         return {span: self.push * cost for span, cost in costs.items() if cost}
 
+    def objection(self, text: str, style: str) -> float:
+        return sum(self._marked(text, style).values())
+
     def token_costs(self, request: Request, prompts: Prompts) -> dict[int, float]:
         """A word's cost falls on its first token, after which the model could only misspell it."""
         marked = self._marked(request.text, request.style)
@@ -42,6 +45,6 @@ class Steerer:
 
     def __call__(self, attempts: Sequence[Attempt]) -> dict[str, list[float]]:
         return {
-            "marked": [-sum(self._marked(c.text, r.style).values()) for r, c in attempts],
+            "marked": [-self.objection(c.text, r.style) for r, c in attempts],
             "edit_cost": [-self.edit_cost(r) * changed_words(r, c) for r, c in attempts],
         }
