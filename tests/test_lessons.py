@@ -71,6 +71,14 @@ def test_pairs_mark_the_words_that_go():
     )
 
 
+def test_a_style_that_adds_words_has_cheap_edits():
+    def edit_cost(target):
+        return steering_of_pairs([Example("we sail at dawn", target, "x")]).edit_cost
+
+    assert edit_cost("arr, we sail at dawn, me hearties") == round(2 * math.log(4.8 / 3.2), 2)
+    assert edit_cost("arr arrr ahoy, we sail at dawn, me hearties") == 0
+
+
 def test_a_marked_word_costs_its_first_token_unless_it_is_kept(backbone):
     prompts = Prompts(Tokenizer.from_file(str(backbone / "tokenizer.json")), None, "<end>")
     steerer = Steerer({"x": Steering(0.5, {"soup": 3.0, "cold": 1.0})}, push=2)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from fairseq_styletx.corpus.examples import Example
 from fairseq_styletx.noise.phrases import Cut, PhraseNoise
@@ -31,17 +32,22 @@ def steering_of_pairs(pairs: Sequence[Example]) -> Steering:
         references[pair.source].append(set(Cut.of(pair.target).words))
     seen: Counter[str] = Counter()
     gone: dict[str, float] = defaultdict(float)
+    added = 0.0
     for source, targets in references.items():
-        for word in dict.fromkeys(filter(has_word, Cut.of(source).words)):
+        words = dict.fromkeys(filter(has_word, Cut.of(source).words))
+        added += fmean(sum(map(has_word, target - words.keys())) for target in targets)
+        for word in words:
             seen[word] += 1
             gone[word] += sum(word not in target for target in targets) / len(targets)
 
-    def log_odds(going: float, uses: int) -> float:
-        return math.log((going + PRIOR) / (uses - going + 1 - PRIOR))
+    def log_odds(changed: float, kept: float) -> float:
+        return math.log((changed + PRIOR) / (kept + 1 - PRIOR))
 
-    keeping = -log_odds(sum(gone.values()), seen.total())
+    # A style may keep every word and add many.
+    all_gone = sum(gone.values())
+    keeping = -log_odds(max(all_gone, added), seen.total() - all_gone)
     edit_cost = min(max(COST_PER_NAT * keeping, 0), MOST_EDIT_COST)
-    by_word = {word: log_odds(going, seen[word]) for word, going in gone.items()}
+    by_word = {word: log_odds(going, seen[word] - going) for word, going in gone.items()}
     return Steering(round(edit_cost, 2), _costs(by_word, LEAST_IN_PAIRS, COST_PER_NAT))
 
 
