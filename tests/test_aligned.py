@@ -3,6 +3,8 @@
 import csv
 import json
 from pathlib import Path
+from random import Random
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given
@@ -53,7 +55,9 @@ def test_json_lines_give_the_same_pairs_and_styles_can_be_named(tmp_path):
 def test_further_columns_are_further_references(tmp_path, pairs):
     rows = [(*ROWS[0], "If you would."), *((*row, "NaN") for row in ROWS[1:])]
     path = write_rows(tmp_path / "a.tsv", ["rude", "polite1", "polite2"], rows)
-    assert triples(read(path, pairs)) == EXPECTED | {(ROWS[0][0], "If you would.", "polite")}
+    lesson = read(path, pairs)
+    assert triples(lesson) == EXPECTED | {(ROWS[0][0], "If you would.", "polite")}
+    assert lesson.summary[0].endswith("rude from 'rude'; polite from 'polite1', 'polite2'")
 
 
 def test_aligned_columns_are_found_and_learnt_both_ways(tmp_path):
@@ -92,6 +96,25 @@ def test_line_aligned_files_stay_aligned_past_blank_and_unusable_lines(tmp_path)
     assert not has_aligned_files(Source(tmp_path))
     with pytest.raises(InputError, match=r"different numbers of lines \(polite 33, rude 30\)"):
         read(tmp_path, parallel=True)
+
+
+@pytest.mark.parametrize("slip", [-2, -1, 0, 1, 2])
+def test_files_that_slip_out_of_line_get_a_warning(tmp_path, slip):
+    rng = Random(0)
+    lines = [" ".join("".join(rng.sample(ascii_lowercase, 5)) for _ in "abcd") for _ in range(80)]
+    write_lines(tmp_path / "a.txt", lines[:70])
+    write_lines(tmp_path / "b.txt", [f"{lines[n + slip * (n >= 40)]} please" for n in range(70)])
+    summary = read(tmp_path, "a,b", parallel=True).summary
+    warned = [line.split(", b seems")[0] for line in summary if line.startswith("warning")]
+    assert warned == [f"warning: by {lines[59]!r}"] * bool(slip)
+
+
+def test_a_table_without_a_header_loses_no_row(tmp_path):
+    path = write_rows(tmp_path / "a.csv", ROWS[0], ROWS[1:])
+    with pytest.raises(InputError, match="seems to begin with texts"):
+        read(path)
+    source = Source(path, styles=("rude", "polite"), no_header=True)
+    assert triples(Material(source).read()) > EXPECTED
 
 
 def test_given_validation_rows_take_their_sources_out_of_training(tmp_path):

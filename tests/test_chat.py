@@ -91,6 +91,7 @@ def test_a_table_gets_its_column_and_json_its_edits(tmp_path):
     [
         ("a.txt", "Wind fair.\n\nAll well.\n", ["system", "user"], "Wind fair.\nAll well."),
         ("a.csv", "a;b\r\nHi there;Ahoy\r\n", ["system", "user", "assistant", "user"], "Ahoy"),
+        ("a.csv", "Salty,b\nAhoy,Hi there\n", ["system", "user", "assistant", "user"], "Ahoy"),
     ],
 )
 def test_examples_are_shown_to_it(tmp_path, name, content, roles, shown):
@@ -98,6 +99,20 @@ def test_examples_are_shown_to_it(tmp_path, name, content, roles, shown):
     messages = ChatChoice("m", "salty", examples=tmp_path / name).brief().question("Hello.")
     assert [message["role"] for message in messages] == roles
     assert messages[-2]["content"].endswith(shown)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "a\tb\nHi\tAhoy\n", "end its name in .tsv"),
+        ("a.csv", "We are all late.,We be all late.\nHi,Ahoy\n", "add a header row"),
+        ("a.csv", "id,a,b\n1,Hi,Ahoy\n", "rows of 3 cells"),
+    ],
+)
+def test_examples_that_would_be_misread_are_refused(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        ChatChoice("m", "salty", examples=tmp_path / name).brief()
 
 
 def test_no_reply_is_paid_for_twice_and_the_key_is_not_kept(tmp_path, monkeypatch):

@@ -1,26 +1,18 @@
 """A user's aligned texts: a table with a column for each style, or line-aligned files."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
-
-from rapidfuzz.distance import Indel
 
 from fairseq_styletx.corpus.folder import split_tables, style_files, training_files
+from fairseq_styletx.corpus.likeness import are_aligned, are_sentences, are_texts, first_slip
 from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.corpus.tables.base import without_missing
 from fairseq_styletx.corpus.tables.columns import locate, matches, plain
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.text.lines import read_lines
-from fairseq_styletx.text.segmentation import has_prose, rough_words
 from fairseq_styletx.text.styles import style_name
-
-ROWS_COMPARED, CHARACTERS_COMPARED = 200, 300
-# How much more alike, from 0 to 1, the texts of one row are than those of neighbouring rows.
-LEAST_LIKENESS = 0.12
-LEAST_MEAN_WORDS = 2.5
 
 # For each style, its texts in one row. Several are several references.
 AlignedRow = dict[str, list[str]]
@@ -31,29 +23,6 @@ Columns = dict[str, list[str]]
 def stem(name: str) -> str:
     """The name without the number of a further reference, as in `formal_2`."""
     return re.sub(r"(?<=[^\W\d_])[\s_.-]*\d+$", "", name.strip())
-
-
-def _are_texts(cells: Sequence[str]) -> bool:
-    """Rather than labels, numbers or names."""
-    filled = [cell[:CHARACTERS_COMPARED] for cell in cells if cell.strip()][:ROWS_COMPARED]
-    prose = [cell for cell in dict.fromkeys(filled) if has_prose(cell)]
-    if 2 * len(prose) <= len(filled):
-        return False
-    return fmean(len(rough_words(cell)) for cell in prose) >= LEAST_MEAN_WORDS
-
-
-def are_aligned(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether texts are more like those beside them than like those of the next row."""
-    rows = [row for row in zip(first, second, strict=False) if all(map(str.strip, row))]
-    rows = rows[:: max(1, len(rows) // ROWS_COMPARED)]
-    if len(rows) < 2:
-        return False
-    left, right = ([row[side][:CHARACTERS_COMPARED].casefold() for row in rows] for side in (0, 1))
-    beside, apart = (
-        fmean(map(Indel.normalized_similarity, left, others))
-        for others in (right, right[1:] + right[:1])
-    )
-    return beside - apart >= LEAST_LIKENESS
 
 
 def has_aligned_files(source: Source) -> bool:
@@ -85,6 +54,7 @@ class Aligned:
     styles: list[str]
     train: list[AlignedRow]
     valid: list[AlignedRow]
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -113,7 +83,10 @@ class AlignedSource:
         rows = [
             _rows(split, dict(zip(styles, groups.values(), strict=True)), where) for split in splits
         ]
-        return Aligned(styles, rows[0], rows[1] if len(rows) > 1 else [])
+        read = zip(styles, groups.values(), strict=True)
+        named = (f"{style} from {', '.join(map(repr, names))}" for style, names in read)
+        notes = [f"Read, as styles (--styles): {'; '.join(named)}", *_slips(rows[0], styles)]
+        return Aligned(styles, rows[0], rows[1] if len(rows) > 1 else [], notes)
 
     def _of_table(self, path: Path) -> Columns:
         table = self.source.open(path, {"--pairs": self.names[:1]} if self.names else {})
@@ -161,7 +134,7 @@ class AlignedSource:
     def _found(self, columns: Columns, is_table: bool) -> dict[str, list[str]]:
         if not is_table:
             return _by_stem(columns)
-        texts = [name for name, cells in columns.items() if _are_texts(cells)]
+        texts = [name for name, cells in columns.items() if are_texts(cells)]
         groups = _by_stem(
             name
             for name in texts
@@ -172,11 +145,26 @@ class AlignedSource:
                 f"{self.source.path} has no two columns whose texts go together; name them with "
                 "--pairs FROM,TO"
             )
+        if are_sentences(list(groups)) and not self.source.styles:
+            raise InputError(
+                f"{self.source.path} seems to begin with texts; add a header that names the "
+                "styles, or give --no-header and name them with --styles"
+            )
         return groups
 
 
 class NoPairsError(InputError):
     """A table was searched for aligned columns, and has none."""
+
+
+def _slips(rows: list[AlignedRow], styles: list[str]) -> list[str]:
+    first, *others = ([next(iter(row[style]), "") for row in rows] for style in styles)
+    return [
+        f"warning: by {text[:40]!r}, {style} seems to have slipped out of line with {styles[0]}; "
+        "look for a missing or extra line there or just before"
+        for style, texts in zip(styles[1:], others, strict=True)
+        if (text := first_slip(first, texts)) is not None
+    ]
 
 
 def _rows(columns: Columns, groups: dict[str, list[str]], where: Path) -> list[AlignedRow]:

@@ -20,6 +20,7 @@ from fairseq_styletx.text.segmentation import (
 MIN_PAIRS = 10
 MAX_PAIR_WORDS = 2 * MAX_WORDS
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 500
+WITH_A_CHAT_MODEL = "have a chat model rewrite other texts: TEXTS --llm NAME --examples PAIRS"
 
 # A style, and one that its texts are rewritten into.
 Direction = tuple[str, str]
@@ -81,7 +82,7 @@ class PairCorpus:
         if len(groups) < MIN_PAIRS:
             raise InputError(
                 f"{where} gives {len(groups)} usable pairs and at least {MIN_PAIRS} are needed; "
-                "write more, or have a chat model do so with --llm and --examples"
+                f"write more, or {WITH_A_CHAT_MODEL}"
             )
         held_out = _groups(given.valid, directions, dropped)
         if not held_out:

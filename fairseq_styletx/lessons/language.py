@@ -45,5 +45,6 @@ def language_warning(backbone: str, revision: str, texts: Sequence[str]) -> str 
         return None
     return (
         f"{backbone} does not seem to know the texts' language, {language!r} ({sign}); give "
-        "--backbone a model that does, or use labelled texts and --recipe edit, which suits any"
+        "--backbone a model that does, with no --from-model, or use labelled texts and "
+        "--recipe edit, which suits any"
     )

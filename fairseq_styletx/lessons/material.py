@@ -69,7 +69,10 @@ class Material:
     def __post_init__(self) -> None:
         aligned = {"--pairs": self.pairs, "--parallel": self.parallel, "--unpaired": self.unpaired}
         if self.chat and (flag := next(filter(aligned.get, aligned), None)):
-            raise InputError(f"{flag} does not go with --llm; give a few pairs as --examples")
+            raise InputError(
+                f"{flag} does not go with --llm, whose DATA is more texts to rewrite; leave it "
+                "out, and give a few pairs as --examples"
+            )
         needs = aligned | {"--from-model": self.from_model, "--llm": self.chat}
         if self.recipe not in (None, PRETRAINED) and (flag := next(filter(needs.get, needs), None)):
             raise InputError(f"{flag} does not go with --recipe {self.recipe}; leave one out")
@@ -151,12 +154,13 @@ class Material:
         if self.pairs and not self.both_ways:
             del directions[1:]
         pairs = PairCorpus.of(given, directions, self.source.path)
+        summary = [*given.notes, *pairs.summary]
         if not self.unpaired:
             route = f"the pretrained rewriter learns from pairs, since {reason}"
-            return Lesson(route, directions, pairs.summary, pairs)
+            return Lesson(route, directions, summary, pairs)
         texts, notes = self._beside(pairs, directions, self.unpaired)
         route = f"the pretrained rewriter learns from pairs, since {reason}, and then by refinement"
-        return Lesson(route, directions, [*pairs.summary, *notes], pairs, texts)
+        return Lesson(route, directions, [*summary, *notes], pairs, texts)
 
     def _beside(
         self, pairs: PairCorpus, directions: list[Direction], path: Path

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fairseq_styletx.corpus.aligned import has_aligned_files
+from fairseq_styletx.corpus.pairs import WITH_A_CHAT_MODEL
 from fairseq_styletx.evaluation.diagnosis import confusions, shortage
 from fairseq_styletx.lessons.language import language_warning
 from fairseq_styletx.lessons.rehearsal import stored_files
@@ -79,13 +80,10 @@ def _advice(course: Course) -> list[str]:
 
 def _lack(course: Course) -> str | None:
     pairs, corpus = course.lesson.pairs, course.lesson.corpus
-    if pairs and len(pairs.train + pairs.valid) < ENOUGH_PAIRS // (
-        2 if course.material.start else 1
-    ):
-        return (
-            f"{len(pairs.train + pairs.valid)} pairs are few; give {ENOUGH_PAIRS} or more, or have "
-            "a chat model write more like them, with --llm and --examples"
-        )
+    if pairs:
+        count = len(pairs.train + pairs.valid) // len(course.lesson.directions)
+        if count < ENOUGH_PAIRS // (2 if course.material.start else 1):
+            return f"{count} pairs are few; give {ENOUGH_PAIRS} or more, or {WITH_A_CHAT_MODEL}"
     sizes = {s: len(corpus.train[s] + corpus.valid[s]) for s in corpus.styles} if corpus else {}
     if few := [style for style, size in sizes.items() if size < ENOUGH_SENTENCES]:
         return f"{few[0]} has only {sizes[few[0]]} sentences; give {ENOUGH_SENTENCES} or more"

@@ -5,15 +5,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from fairseq_styletx.backends.chat.asking import Brief, ChatModel
+from fairseq_styletx.backends.chat.showing import MOST_CHARACTERS, read_shown
 from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.corpus.tables.formats import format_of
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.installation import require_full, require_packages
-from fairseq_styletx.text.lines import DEFAULT_ENCODING, read_lines
-from fairseq_styletx.text.segmentation import tidy
-
-# Every request repeats all of these.
-MOST_EXAMPLES, MOST_CHARACTERS = 20, 1000
+from fairseq_styletx.text.lines import DEFAULT_ENCODING
 
 
 def _check_url(url: str) -> None:
@@ -79,24 +75,9 @@ class ChatChoice:
         return LocalModel(self.lasting_name)
 
     def brief(self) -> Brief:
-        """A table of examples has texts and their rewrites, and a text file only the latter."""
         if not self.examples:
             return Brief(self.description)
-        source = Source(self.examples, encoding=self.encoding)
-        path = source.existing_path
-        if format_of(path):
-            table = source.open(path, {})
-            rows = [[tidy(c) for c in table.cells(row) if c.strip()] for row in table]
-        else:
-            rows = [[tidy(line)] for line in read_lines(path, self.encoding) if line.strip()]
-        rows = list(filter(None, rows))
-        if not 0 < len(rows) <= MOST_EXAMPLES or set(map(len, rows)) not in ({1}, {2}):
-            raise InputError(
-                f"{path}: give 1 to {MOST_EXAMPLES} examples, as lines in the style, or as a table "
-                "with a header and two columns: texts and their rewrites"
-            )
-        if any(len(cell) > MOST_CHARACTERS for row in rows for cell in row):
-            raise InputError(f"{path} has an example of over {MOST_CHARACTERS} characters; cut it")
+        rows = read_shown(Source(self.examples, encoding=self.encoding), self.description)
         if len(rows[0]) == 1:
             return Brief(self.description, samples=[text for [text] in rows])
         return Brief(self.description, pairs=[(text, rewrite) for text, rewrite in rows])
