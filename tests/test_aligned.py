@@ -114,7 +114,7 @@ def test_a_table_without_a_header_loses_no_row(tmp_path):
     with pytest.raises(InputError, match="seems to begin with texts"):
         read(path)
     source = Source(path, styles=("rude", "polite"), no_header=True)
-    assert triples(Material(source).read()) > EXPECTED
+    assert triples(Material(source, pairs=("1", "2")).read()) == EXPECTED
 
 
 def test_given_validation_rows_take_their_sources_out_of_training(tmp_path):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from tqdm import tqdm
 
-from fairseq_styletx.cli import arguments, teaching
+from fairseq_styletx.cli import arguments, chat_options
 from fairseq_styletx.cli.chat_session import ChatSession
 from fairseq_styletx.cli.estimate import Estimate
 from fairseq_styletx.cli.output import refuse_same_file, writing
@@ -83,7 +83,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="leave a text unchanged unless its rewrite is this likely to be usable",
     )
     add("--no-rerank", action="store_true", help="the model's greedy output, as in the papers")
-    teaching.add_chat(parser)
+    chat_options.add_chat(parser)
     add("--llm-cache", metavar="FILE", type=Path, help="keep its replies here, for a second run")
 
 
@@ -118,7 +118,7 @@ def _transfer(args: Namespace) -> None:
 
 
 def _chat(args: Namespace) -> ChatSession | None:
-    if not (choice := teaching.chat(args)):
+    if not (choice := chat_options.chat(args)):
         if args.llm_cache:
             raise InputError("--llm-cache is for a chat model; name it with --llm")
         return None

@@ -148,7 +148,7 @@ class AlignedSource:
         if are_sentences(list(groups)) and not self.source.styles:
             raise InputError(
                 f"{self.source.path} seems to begin with texts; add a header that names the "
-                "styles, or give --no-header and name them with --styles"
+                "styles, or give --no-header --pairs 1,2 --styles FROM,TO"
             )
         return groups
 
