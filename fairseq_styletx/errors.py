@@ -11,6 +11,11 @@ class DamagedModelError(InputError):
     """A model's files are there, but cannot be read as a model."""
 
 
+def refuse_newer(what: object, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"{what} was made by a newer fairseq-styletx; upgrade to use it")
+
+
 def explain(error: InputError | OSError) -> str:
     if isinstance(error, InputError) or not error.strerror:
         return str(error)

@@ -57,7 +57,8 @@ def export(run: Path, folder: Path, data: Path | None = None) -> None:
         raise InputError(f"--steering takes a checkpoint, and a folder with {steering.FILE_NAME}")
     if run.is_file():
         export_adapter(run, folder)
-        _copy([steering.FILE_NAME] if data else [], data or run, folder)
+        if data:
+            _copy([steering.FILE_NAME], data, folder)
         return
     if adapter := adapter_in(run):
         _copy([*ADAPTER_FILES, steering.FILE_NAME], adapter, folder)

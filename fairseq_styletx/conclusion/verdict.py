@@ -11,8 +11,8 @@ GOOD, WEAK, FAILED = GRADES = "good", "weak", "failed"
 # In each pair the first makes a run weak, and the second makes it fail.
 # A classifier's accuracy, as a share of the way from guessing to perfection.
 LEAST_SKILL = 0.4, 0.2
-# The percentage of texts that come back as they went in.
-MOST_UNCHANGED = 40, 80
+# The percentage of texts that come back changed.
+LEAST_CHANGED = 60, 20
 # Rewrites in the style, as a share of the way from the sources to the style's real texts.
 LEAST_MOVED = 0.5, 0.15
 LEAST_SELF_BLEU = 20, 5
@@ -68,9 +68,8 @@ def _of_direction(
 ) -> Iterator[Finding]:
     name = f"rewrites from {scores.source} to {scores.target}"
     cause = f"{name} mostly copy" if scores.unchanged > 50 else f"{name} often copy"
-    kept = tuple(100 - most for most in MOST_UNCHANGED)
     cause = f"{cause}: {scores.unchanged:.0f}% are unchanged"
-    yield from _below(100 - scores.unchanged, (kept[0], kept[1]), cause, step)
+    yield from _below(100 - scores.unchanged, LEAST_CHANGED, cause, step)
     if scores.reference_bleu is not None and scores.copy_bleu is not None:
         gain = scores.reference_bleu - scores.copy_bleu
         cause = (

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import InputError, refuse_newer
 from fairseq_styletx.files import replacing
 
 FORMAT_VERSION = 1
@@ -23,8 +23,7 @@ def _recorded(folder: Path) -> dict[str, str]:
         return {}
     try:
         fields = json.loads(path.read_bytes())
-        if fields["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} was made by a newer fairseq-styletx; upgrade to use it")
+        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
         return {**fields["files"]}
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"{path} is damaged or not ours; give --out another folder") from None

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import DamagedModelError, refuse_newer
 from fairseq_styletx.files import replacing
 
 FORMAT_VERSION = 1
@@ -47,8 +47,7 @@ class AdapterSettings:
         path, key = folder / FILE_NAME, "format_version"
         try:
             fields = {"unjudged_styles": [], **json.loads(path.read_bytes())}
-            if fields[key] > FORMAT_VERSION:
-                raise InputError(f"{folder} was made by a newer fairseq-styletx; upgrade to use it")
+            refuse_newer(folder, fields[key], FORMAT_VERSION)
             for key in ("backbone", "revision", "entailment_model"):
                 _require(isinstance(fields[key], str))
             for key in ("styles", "meaning_styles", "unjudged_styles"):

@@ -5,7 +5,7 @@ import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import DamagedModelError, refuse_newer
 from fairseq_styletx.files import replacing
 
 FORMAT_VERSION = 1
@@ -42,8 +42,7 @@ class Card:
                 "easing": {},
                 **json.loads(path.read_bytes()),
             }
-            if fields[key] > FORMAT_VERSION:
-                raise InputError(f"{path} was made by a newer fairseq-styletx; upgrade to use it")
+            refuse_newer(path, fields[key], FORMAT_VERSION)
             for key in ("languages", "source_styles"):
                 if not (isinstance(fields[key], list) and set(map(type, fields[key])) <= {str}):
                     raise TypeError(fields[key])

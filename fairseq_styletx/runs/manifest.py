@@ -7,7 +7,7 @@ from dataclasses import MISSING, asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import DamagedModelError, InputError, refuse_newer
 from fairseq_styletx.files import replacing
 
 FORMAT_VERSION = 2
@@ -84,8 +84,7 @@ class Manifest:
         version = fields.pop("format_version", None) if isinstance(fields, dict) else None
         if not (isinstance(version, int) and version > 0):
             raise damaged(run, "format_version", "must be a whole number above 0")
-        if version > FORMAT_VERSION:
-            raise InputError(f"{run} was made by a newer fairseq-styletx; upgrade to use it")
+        refuse_newer(run, version, FORMAT_VERSION)
         if unknown := [key for key in fields if key not in cls.__dataclass_fields__]:
             raise damaged(run, unknown[0], "is unknown")
         for key, known in cls.__dataclass_fields__.items():

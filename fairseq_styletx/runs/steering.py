@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import DamagedModelError, refuse_newer
 
 FORMAT_VERSION = 1
 FILE_NAME = "steering.json"
@@ -30,8 +30,7 @@ def load_steering(folder: Path) -> dict[str, Steering]:
         return {}
     try:
         fields = json.loads(path.read_bytes())
-        if fields["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} was made by a newer fairseq-styletx; upgrade to use it")
+        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
         found = {style: Steering(**own) for style, own in fields["styles"].items()}
         costs = (c for own in found.values() for c in (own.edit_cost, *own.words.values()))
         if not all(map(math.isfinite, costs)):

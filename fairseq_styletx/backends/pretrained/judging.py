@@ -14,6 +14,7 @@ import numpy as np
 
 from fairseq_styletx.backends.pretrained.copying import copied
 from fairseq_styletx.backends.pretrained.network import Network, Scored
+from fairseq_styletx.rewriting.pipeline import NO_VERDICT
 from fairseq_styletx.rewriting.protocols import LOG_PROB, Attempt, Candidate, Request, Verdict
 from fairseq_styletx.text.alignment import edits_between, word_spans
 from fairseq_styletx.text.edits import Span
@@ -73,7 +74,7 @@ class SelfJudge:
         return [
             Verdict(r.style if scores.log_odds > 0 else opposites.get(r.style), scores.probability)
             if scores
-            else Verdict(None, None)
+            else NO_VERDICT
             for (r, _), scores in zip(attempts, self._if_judged(attempts), strict=True)
         ]
 
