@@ -145,6 +145,13 @@ def test_unpaired_texts_beside_pairs_leave_out_those_of_validation(tmp_path):
     assert sorted(lesson.texts["rude"]) == sorted(pair.source for pair in lesson.pairs.train)
 
 
+@pytest.mark.parametrize("column", ["text", "Rude"])
+def test_unpaired_texts_may_be_in_a_column_named_like_the_pairs_sources(tmp_path, column):
+    path = write_rows(tmp_path / "a.csv", ["rude", "polite"], ROWS)
+    more = write_rows(tmp_path / "more.csv", ["id", column], [("7", "Move your car.")])
+    assert read(path, "rude,polite", unpaired=more).texts == {"rude": ["Move your car."]}
+
+
 @pytest.mark.parametrize(
     ("rows", "flags", "message"),
     [

@@ -1,5 +1,7 @@
 """A user's texts without labels: lines of a file, or one column of a table."""
 
+from collections.abc import Sequence
+
 from fairseq_styletx.corpus.source import TEXT_COLUMNS, Source
 from fairseq_styletx.corpus.tables.base import without_missing
 from fairseq_styletx.corpus.tables.formats import format_of
@@ -15,13 +17,13 @@ from fairseq_styletx.text.segmentation import (
 )
 
 
-def read_passages(source: Source) -> list[str]:
+def read_passages(source: Source, other_columns: Sequence[str] = ()) -> list[str]:
     """The distinct passages, cut as a pretrained rewriter will meet them."""
     path = source.existing_path
     if path.is_dir():
         raise InputError(f"{path} is a folder; give a file with a text on each line, or a table")
     if format_of(path) or source.text_column:
-        names = [source.text_column] if source.text_column else TEXT_COLUMNS
+        names = [source.text_column] if source.text_column else [*TEXT_COLUMNS, *other_columns]
         texts = [without_missing(r.values[0]) for r in source.open(path, {"--text-column": names})]
     else:
         texts = read_lines(path, source.encoding)

@@ -176,7 +176,7 @@ class Material:
         elif len(rewritten) > 1:
             raise InputError(f"{path} has no labels; add some, or give --pairs one direction")
         else:
-            texts = {rewritten[0]: read_passages(source)}
+            texts = {rewritten[0]: read_passages(source, self.pairs[:1])}
         kept = {style: pairs.not_held_out(texts.get(style, [])) for style in rewritten}
         if not any(kept.values()):
             raise InputError(
