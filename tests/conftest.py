@@ -140,6 +140,8 @@ def pairs_run(shared, backbone):
         write_examples(folder / "data/train.jsonl", [*examples, *finished, *copies])
         flags = "--lr 4e-3 --lr-scheduler budget_decay --max-update 80 --spoiled-share 0"
         flags += " --save-interval 80 --validate-interval 80 --required-batch-size-multiple 1"
+        # Tests expect the same model of every kind of CPU.
+        flags += " --precision full"
         run(pairs_command(folder / "data", backbone, folder, flags))
         run(f"styletx export {folder}/checkpoint_last.pt --out {folder}/model")
 

@@ -31,9 +31,19 @@ BUILDING_ERRORS = (
 )
 
 
-def suits_half_precision(precision: object, device: torch.device) -> bool:
-    """If it is asked for, or if it is `auto` on a GPU that is built for it."""
-    suits = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def has_bfloat16(device: torch.device) -> bool:
+    """In its hardware. Emulated, it is many times slower than single precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def suits_half_precision(precision: object, device: torch.device, on_cpu: bool = False) -> bool:
+    """If it is asked for, or if it is `auto` on a device that is built for it.
+
+    `on_cpu` is for work so heavy in large products that a CPU gains too.
+    """
+    suits = (on_cpu or device.type == "cuda") and has_bfloat16(device)
     return str(precision) == "mixed" or (str(precision) == "auto" and suits)
 
 

@@ -68,6 +68,8 @@ def load_backbone(name: str, revision: str, half: bool) -> tuple[Any, Any]:
     network, tokenizer = _load("AutoModelForCausalLM", name, revision, dtype)
     if not hub.is_causal(network.config.architectures) or tokenizer.eos_token_id is None:
         raise hub.not_causal(name)
+    # Given a slice of the positions, torch would go through this largest matrix once for each text.
+    network.get_output_embeddings().register_forward_pre_hook(lambda _, args: args[0].contiguous())
     return network, tokenizer
 
 

@@ -1,6 +1,7 @@
 """A frozen language model with a LoRA adapter (Hu et al., 2022). It rewrites and judges."""
 
 import inspect
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.prompts import Prompts
@@ -114,8 +116,12 @@ class PretrainedRewriter(BaseFairseqModel):
         return self.network.device
 
     def _run(self, **inputs: Any) -> Any:
+        is_half = self.network.dtype == torch.bfloat16
+        # A CPU's fused attention is five times slower to differentiate in bfloat16.
+        is_plain = is_half and self.device.type == "cpu"
+        attention = sdpa_kernel(SDPBackend.MATH) if is_plain else nullcontext()
         # peft keeps the adapter in full precision, and would compute it so too.
-        with torch.autocast(self.device.type, torch.bfloat16, self.network.dtype == torch.bfloat16):
+        with torch.autocast(self.device.type, torch.bfloat16, is_half), attention:
             return self.network(**inputs)
 
     def forward(self, tokens: Tensor, lengths: Tensor, is_target: Tensor) -> Read:

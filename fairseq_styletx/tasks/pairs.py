@@ -44,7 +44,7 @@ logger = logging.getLogger(__name__)
 class StylePairsConfig(CommandFlags, TextRefinementConfig):
     data: str = option(MISSING, "folder of <split>.jsonl files, with source, target and style")
     precision: Precision = option(  # type: ignore[valid-type]
-        "auto", "mixed holds the backbone in bfloat16; auto does so on a GPU that has it"
+        "auto", "mixed holds the backbone in bfloat16; auto does so where that is faster"
     )
     from_adapter: str = option("", "start from this exported adapter: a folder, or ready")
     round_size: int = option(0, "pairs in an epoch, in a random order (0: all)")
@@ -67,11 +67,13 @@ class StylePairsTask(FairseqTask):
         if cfg.amp:
             raise InputError("--amp is not supported by this task; use --precision mixed")
         self.typed_lines = TypedLines()
+        self._is_training = False
 
     @property
     def uses_half_precision(self) -> bool:
-        has_gpu = torch.cuda.is_available() and not self.cfg.cpu
-        return suits_half_precision(self.cfg.precision, torch.device("cuda" if has_gpu else "cpu"))
+        """A CPU rewrites in single precision, as it does from an exported adapter."""
+        device = torch.device("cuda" if torch.cuda.is_available() and not self.cfg.cpu else "cpu")
+        return suits_half_precision(self.cfg.precision, device, on_cpu=self._is_training)
 
     def _path(self, split: str) -> Path:
         return Path(self.cfg.data, f"{split}.jsonl")
@@ -102,6 +104,7 @@ class StylePairsTask(FairseqTask):
         if Path(cfg.backbone).is_dir():
             cfg.backbone = str(Path(cfg.backbone).resolve())
         cfg.backbone_revision = cfg.backbone_revision or newest_revision(cfg.backbone)
+        self._is_training = not from_checkpoint
         self.model = super().build_model(cfg, from_checkpoint)
         if self.cfg.from_adapter and not from_checkpoint:
             self.model.load_state_dict(read_adapter(find_adapter(self.cfg.from_adapter)))

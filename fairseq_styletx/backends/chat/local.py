@@ -21,7 +21,7 @@ class LocalModel:
     def __init__(self, name: str) -> None:
         self.name = name
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        half = suits_half_precision("auto", device)
+        half = suits_half_precision("auto", device, on_cpu=True)
         network, self._tokenizer = hugging_face.load_backbone(name, "", half)
         if not self._tokenizer.chat_template:
             raise InputError(f"{name!r} has no chat template; give a chat model, like {EXAMPLE}")
