@@ -8,7 +8,12 @@ from pathlib import Path
 import pytest
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.backends.chat.choice import ChatChoice
 from fairseq_styletx.corpus.examples import read_examples
+from fairseq_styletx.corpus.source import Source
+from fairseq_styletx.lessons.material import Material
+from fairseq_styletx.recipes.course import Course
+from fairseq_styletx.recipes.pretrained import pretrained_recipe
 from fairseq_styletx.runs.adapter import AdapterSettings
 from fairseq_styletx.runs.finding import SHIPPED, styles_of
 from fairseq_styletx.runs.manifest import Manifest
@@ -168,6 +173,14 @@ def test_a_chat_model_writes_the_pairs_once(backbone, tmp_path, monkeypatch):
     assert len(read_examples(folder / "data/train.jsonl")) == 18
     assert styles_of(folder) == ["log"]
     assert not any(b"sk-not" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(("url", "seconds"), [(OLLAMA, 30), (None, 300)])
+def test_a_local_chat_model_is_expected_to_be_slow(backbone, tmp_path, url, seconds):
+    write_lines(tmp_path / "texts.txt", [blunt for blunt, _ in ROWS])
+    material = Material(Source(tmp_path / "texts.txt"), chat=ChatChoice("any", "kind", url))
+    course = Course(material, material.read(), seed=1, minutes=None, backbone=str(backbone))
+    assert pretrained_recipe(course)[0].seconds == seconds
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ from fairseq_styletx.runs.layout import DATA, MODEL, UNPAIRED
 
 # Of the default backbone on one core, for a sentence: to learn from it, and to rewrite it.
 LEARNING_SECONDS, REWRITING_SECONDS = 0.7, 1.0
-# To load it; to export it; and to convert it and rewrite a few texts for the verdict.
+# For a reply from an endpoint, and from a chat model of 2B parameters on one core.
+ENDPOINT_SECONDS, LOCAL_CHAT_SECONDS = 1, 10
+# To load the backbone; to export it; and to convert it and rewrite a few texts for the verdict.
 LOADING_SECONDS, EXPORT_SECONDS, REPORT_SECONDS = 12, 10, 30
 BATCH, GPU_BATCH = 4, 32
 # Without a time limit or a GPU, so many pairs take about an hour.
@@ -128,7 +130,8 @@ def _data(course: Course) -> Stage:
     if not course.material.chat:
         command += ["--by-meaning"] * course.changes_meaning
         return Stage(DATA, command, 30 if course.lesson.corpus else 4)
-    seconds = _pair_count(course) * REWRITING_SECONDS
+    is_slow = not (course.material.chat.url or course.hardware.has_gpu)
+    seconds: float = _pair_count(course) * (LOCAL_CHAT_SECONDS if is_slow else ENDPOINT_SECONDS)
     command += [f"--entailment-model={course.filter_model}"] if course.filter_model else []
     if course.minutes:
         seconds = min(seconds, limit := ASKING_SHARE * 60 * course.minutes)
