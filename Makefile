@@ -4,12 +4,12 @@ BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test test-slow test-all lint
+.PHONY: setup demo test-unit test test-slow test-all lint
 
 setup: $(INSTALLED)
 
 # pip 24.1 and later refuse the metadata of the omegaconf release that fairseq pins.
-$(INSTALLED): setup.py pyproject.toml constraints.txt
+$(INSTALLED): setup.py pyproject.toml constraints.txt requirements.txt lite/requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 10) <= sys.version_info[:2] <= (3, 12) else \
 		"Python 3.10 to 3.12 is needed; name one, as in: make setup PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
@@ -19,6 +19,9 @@ $(INSTALLED): setup.py pyproject.toml constraints.txt
 
 demo: setup
 	$(BIN)/styletx demo
+
+test-unit: setup
+	$(PYTEST) tests/unit -m "not slow"
 
 test: setup
 	$(PYTEST) -m "not slow"

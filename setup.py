@@ -18,6 +18,11 @@ class BuildWithBootFile(build_py):
         (folder / "fairseq_styletx_boot.pth").write_text(f"import {BOOT_MODULE}\n")
 
 
+def requirements(name: str) -> list[str]:
+    lines = (Path(__file__).parent / name).read_text().splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
 setup(
     name="fairseq-styletx",
     version="0.1.0",
@@ -29,43 +34,12 @@ setup(
     packages=find_packages(include=["fairseq_styletx*"]),
     py_modules=[BOOT_MODULE],
     package_data={
-        "fairseq_styletx": ["py.typed", "pages/*.html", "bundled/*", "bundled/*/*", "ready/*"],
+        "fairseq_styletx": ["py.typed"],
+        "fairseq_styletx.pipeline.pages": ["*.html"],
+        "fairseq_styletx.storage": ["shipped/*/*", "shipped/*/*/*"],
         "fairseq_styletx.server": ["playground/*"],
     },
-    install_requires=[
-        "fairseq>=0.12.2,<0.12.4",
-        "fastapi>=0.115,<1",
-        "filelock>=3.12",
-        "huggingface-hub>=1.3,<3",
-        "jinja2>=3.1,<4",
-        "lxml>=5",
-        "markdown-it-py>=3,<5",
-        "ml-dtypes>=0.5",
-        "numpy>=1.26,<3",
-        "onnx>=1.18,<2",
-        "onnxruntime>=1.22,<2",
-        "openai>=1.60,<4",
-        "openpyxl>=3.1,<4",
-        "peft>=0.18,<1",
-        "pot>=0.9.4,<1",
-        "prometheus-client>=0.20,<1",
-        "psutil>=5.9",
-        "py3langid>=0.3,<1",
-        "pyarrow>=15",
-        "rapidfuzz>=3.6,<5",
-        "regex>=2023.6",
-        "sacrebleu>=2.4,<3",
-        "safetensors>=0.4,<1",
-        "scikit-learn>=1.4,<2",
-        "scipy>=1.11,<2",
-        "sentencepiece>=0.2,<1",
-        "tabulate>=0.9,<1",
-        "tokenizers>=0.22,<1",
-        "torch>=2.6,<3",
-        "tqdm>=4.66,<5",
-        "transformers>=5,<6",
-        "uvicorn>=0.30,<1",
-    ],
+    install_requires=requirements("lite/requirements.txt") + requirements("requirements.txt"),
     extras_require={
         "dev": [
             "build",
@@ -79,8 +53,6 @@ setup(
             "pytest-xdist",
             "ruff",
         ],
-        # Now part of every install. The name stays for those who ask for it.
-        "pretrained": [],
     },
     entry_points={"console_scripts": ["styletx = fairseq_styletx.cli.main:main"]},
     cmdclass={"build_py": BuildWithBootFile},

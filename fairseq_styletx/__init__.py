@@ -4,20 +4,24 @@ Importing this package is cheap. fairseq's `--user-dir` goes on to import `tasks
 which register every component.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.installation import require_full
 
 if TYPE_CHECKING:
     from fairseq_styletx.api import StyleTransfer
+    from fairseq_styletx.training.train import train
 
-__all__ = ["DamagedModelError", "InputError", "StyleTransfer"]
+__all__ = ["DamagedModelError", "InputError", "StyleTransfer", "train"]
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> object:
-    if name != "StyleTransfer":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from fairseq_styletx.api import StyleTransfer
-
-    return StyleTransfer
+    if name == "StyleTransfer":
+        return import_module("fairseq_styletx.api").StyleTransfer
+    if name == "train":
+        require_full("train")
+        return import_module("fairseq_styletx.training.train").train
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

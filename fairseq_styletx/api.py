@@ -1,30 +1,31 @@
 """Loading a run folder, and rewriting and explaining strings with it."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, overload
 
-from fairseq_styletx.backends.choosing import open_backend
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.formats.lines import MAX_LINE_LENGTH
 from fairseq_styletx.installation import is_full
-from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST, Backend, Wishes
-from fairseq_styletx.rewriting.explanation import ExplainedSentence, Explanation
-from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
-from fairseq_styletx.rewriting.results import Result, Results
-from fairseq_styletx.runs.card import Card
-from fairseq_styletx.runs.finding import SHIPPED, find_model, styles_of
-from fairseq_styletx.runs.hub import UnavailableError
-from fairseq_styletx.text.lines import MAX_LINE_LENGTH
+from fairseq_styletx.pipeline.explanation import ExplainedSentence, Explanation
+from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, MAX_NBEST, RewriteOptions
+from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET, Passage, Pipeline
+from fairseq_styletx.pipeline.results import Result, Results, SentenceResult
+from fairseq_styletx.pipeline.rewriter import Rewriter
+from fairseq_styletx.rewriters.opening import open_rewriter
+from fairseq_styletx.storage.card import Card
+from fairseq_styletx.storage.finding import SHIPPED, find_model, styles_of
+from fairseq_styletx.storage.hub import UnavailableError
 from fairseq_styletx.text.segmentation import sentence_spans
 from fairseq_styletx.text.styles import style_index, style_name
 
 logger = logging.getLogger(__name__)
 
-BUNDLED_MODEL = SHIPPED["small"]
+SMALL_MODEL = SHIPPED["small"]
 
 
 def _checked(text: object, what: str) -> str:
@@ -35,16 +36,40 @@ def _checked(text: object, what: str) -> str:
     return text
 
 
+@dataclass(frozen=True)
+class Rewriting:
+    """A model with a style and options. Passages of any texts may be rewritten together."""
+
+    _pipeline: Pipeline
+    style: str
+    _min_confidence: float
+
+    def passages(self, text: str) -> list[Passage]:
+        return self._pipeline.passages(_checked(text, "the text"))
+
+    def rewrite(self, passages: Iterable[Passage]) -> Iterator[SentenceResult]:
+        """In order, each as soon as it is done."""
+        return self._pipeline.rewrite_passages(passages, self.style)
+
+    def result(self, text: str, rewritten: Iterable[SentenceResult]) -> Result:
+        """Put a text together from all its rewritten passages."""
+        return Result.of(text, list(rewritten)).at_least(self._min_confidence)
+
+    def transfer(self, texts: Iterable[str]) -> Results:
+        checked = [_checked(text, f"text {number}") for number, text in enumerate(texts)]
+        results = self._pipeline.rewrite(checked, self.style)
+        return Results(result.at_least(self._min_confidence) for result in results)
+
+
 class StyleTransfer:
     """A trained model. Several threads may use it at once."""
 
     # What `_reload` takes, if the model was loaded from a folder.
     _origin: tuple[str | Path, bool, int, str] | None = None
 
-    def __init__(self, backend: Backend, card: Card, shortfall: str = "") -> None:
+    def __init__(self, rewriter: Rewriter, card: Card, shortfall: str = "") -> None:
         """`shortfall` is why the small model stands in for the ready one, if it does."""
-        self._backend, self._card, self._shortfall = backend, card, shortfall
-        self._check: Callable[[], None] = lambda: None
+        self._rewriter, self._card, self._shortfall = rewriter, card, shortfall
 
     @classmethod
     def load(
@@ -57,7 +82,7 @@ class StyleTransfer:
         """
         folder = find_model(run)
         try:
-            model = cls(open_backend(folder, teacher, backend), Card.load(folder))
+            model = cls(open_rewriter(folder, teacher, backend), Card.load(folder))
             if failure := model._card.failure:
                 logger.warning(f"the training of {folder} failed: {failure}")
             return model._from(folder, teacher, backend)
@@ -65,8 +90,8 @@ class StyleTransfer:
             if run is not None or not is_full():
                 raise
             logger.warning(f"using the small model, which is worse and only for sentiment: {error}")
-            small = cls(open_backend(BUNDLED_MODEL), Card.load(BUNDLED_MODEL), str(error))
-            return small._from(BUNDLED_MODEL)
+            small = cls(open_rewriter(SMALL_MODEL), Card.load(SMALL_MODEL), str(error))
+            return small._from(SMALL_MODEL)
 
     def _from(self, folder: Path, teacher: bool = False, backend: str = "auto") -> "StyleTransfer":
         """A shipped model goes by its name, since another machine has it in another place."""
@@ -90,22 +115,16 @@ class StyleTransfer:
 
     @property
     def styles(self) -> list[str]:
-        return list(self._backend.styles)
+        return list(self._rewriter.styles)
 
     @property
-    def _is_slow(self) -> bool:
+    def is_slow(self) -> bool:
         """Whether a text takes seconds, so that a command should report after every few."""
-        return self._backend.is_slow
+        return self._rewriter.is_slow
 
-    def _checking(self, check: Callable[[], None]) -> "StyleTransfer":
-        """The same model. It calls `check` between chunks, which may raise to give up the work."""
-        model = object.__new__(type(self))  # `copy` would go by `__reduce__`, and load it again.
-        vars(model).update(vars(self), _check=check)
-        return model
-
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
         """Load now, and download if need be, what would else be loaded on first use."""
-        self._backend.prepare()
+        self._rewriter.prepare()
         self.transfer("A first text.", self.styles[0])
 
     def _style(self, name: str) -> str:
@@ -170,6 +189,37 @@ class StyleTransfer:
         phrases that must survive. Each sentence gets up to `nbest` rewrites, with their words'
         predicted relevance if asked. A text below `min_confidence` comes back unchanged.
         """
+        if isinstance(text, Mapping) or hasattr(text, "columns"):
+            raise TypeError(
+                f"text is a {type(text).__name__}, whose keys would be rewritten; give its texts, "
+                "such as rows['text']"
+            )
+        rewriting = self.rewriting(
+            to,
+            source=source,
+            strength=strength,
+            keep=keep,
+            nbest=nbest,
+            rerank=rerank,
+            relevance=relevance,
+            min_confidence=min_confidence,
+        )
+        results = rewriting.transfer([text] if isinstance(text, str) else text)
+        return results[0] if isinstance(text, str) else results
+
+    def rewriting(
+        self,
+        to: str,
+        *,
+        source: str | None = None,
+        strength: float = DEFAULT_STRENGTH,
+        keep: str | Sequence[str] = (),
+        nbest: int = 1,
+        rerank: bool = True,
+        relevance: bool = False,
+        min_confidence: float = 0.0,
+    ) -> Rewriting:
+        """The steps of `transfer`, for one thread that wants to take them itself."""
         if not 1 <= nbest <= MAX_NBEST:
             raise InputError(f"nbest is {nbest}; give a number from 1 to {MAX_NBEST}")
         if not 0 <= min_confidence <= 1:
@@ -181,21 +231,14 @@ class StyleTransfer:
                 "--min-confidence needs reranking, and a model with a fitted confidence such as "
                 "the ready one; leave it out"
             )
-        if isinstance(text, Mapping) or hasattr(text, "columns"):
-            raise TypeError(
-                f"text is a {type(text).__name__}, whose keys would be rewritten; give its texts, "
-                "such as rows['text']"
-            )
-        texts = [text] if isinstance(text, str) else text
-        checked = [_checked(item, f"text {number}") for number, item in enumerate(texts)]
         phrases = [keep] if isinstance(keep, str) else list(keep)
         own_style, style = self._own_style(source), self._style(to)
         easing = card.easing.get(style, 1.0)
-        wishes = Wishes(own_style, strength, phrases, nbest, rerank, relevance, easing=easing)
-        pipeline = replace(self._backend.pipeline(wishes), card=card, check=self._check)
-        found = pipeline.rewrite(checked, style)
-        results = Results(result.at_least(min_confidence) for result in found)
-        return results[0] if isinstance(text, str) else results
+        options = RewriteOptions(
+            own_style, strength, phrases, nbest, rerank, relevance, easing=easing
+        )
+        pipeline = replace(self._rewriter.pipeline(options), card=card)
+        return Rewriting(pipeline, style, min_confidence)
 
     def explain(
         self, text: str, to: str | None = None, *, source: str | None = None, **options: Any
@@ -204,7 +247,7 @@ class StyleTransfer:
 
         `source` and the other options are those of `transfer`.
         """
-        explain = self._backend.explain
+        explain = self._rewriter.explain
         own_style = self._own_style(source) or None
         wanted = None if to is None else [self._style(to)]
         sentences = []

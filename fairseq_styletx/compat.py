@@ -24,7 +24,7 @@ from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
 from fairseq_styletx.errors import DamagedModelError, InputError, explain
-from fairseq_styletx.files import replacing
+from fairseq_styletx.storage.files import replacing
 
 # The one class in fairseq's checkpoints that torch does not allow. As a pair, it is not the entry
 # that the host may have added itself, and can be taken off torch's list again.

@@ -4,8 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.metadata.plugin.interface import MetadataHookInterface
 
 PACKAGE = "fairseq_styletx"
+
+
+class Requirements(MetadataHookInterface):
+    def update(self, metadata: dict[str, Any]) -> None:
+        lines = Path(self.root, "requirements.txt").read_text().splitlines()
+        metadata["dependencies"] = [line for line in lines if not line.startswith("#")]
 
 
 class FromTheClone(BuildHookInterface):

@@ -20,16 +20,17 @@ from subprocess import PIPE
 import torch
 from tabulate import tabulate
 
-from fairseq_styletx.corpus.cleaning import TextCorpus
-from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.recipes.edit import edit_recipe
-from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import USER_DIR
-from fairseq_styletx.recipes.weights import as_flags
-from fairseq_styletx.runs.layout import CLASSIFIER, LANGUAGE_MODEL
-from fairseq_styletx.runs.log import Record
-from fairseq_styletx.runs.manifest import Manifest
-from fairseq_styletx.text.lines import read_lines, write_lines
+from fairseq_styletx.formats.corpus.source import Source
+from fairseq_styletx.formats.lines import read_lines, write_lines
+from fairseq_styletx.models.devices import best_device
+from fairseq_styletx.storage.layout import CLASSIFIER, LANGUAGE_MODEL
+from fairseq_styletx.storage.log import LogLine
+from fairseq_styletx.storage.manifest import Manifest
+from fairseq_styletx.training.inputs import TrainingInput
+from fairseq_styletx.training.job import Job
+from fairseq_styletx.training.recipes.edit import edit_stages
+from fairseq_styletx.training.recipes.stage import USER_DIR
+from fairseq_styletx.training.recipes.weights import as_flags
 
 BASELINE = """
     --arch lstm --encoder-embed-dim 128 --decoder-embed-dim 128 --decoder-out-embed-dim 128
@@ -73,7 +74,7 @@ def tokens_per_second(command: list[str], cwd: Path) -> float:
     """Target tokens, by the clock, from the first logged update to the last."""
     marks = [
         (time.monotonic(), float(record.stats["wpb"]) * 10)
-        for record in map(Record.parse, lines_of(command, cwd))
+        for record in map(LogLine.parse, lines_of(command, cwd))
         if record and record.logger == "train_inner"
     ]
     return sum(tokens for _, tokens in marks[1:]) / (marks[-1][0] - marks[0][0])
@@ -87,7 +88,7 @@ def sentences_per_second(command: str, cwd: Path, lengths: list[float]) -> float
 
 
 def peak_flops() -> float:
-    matrix = torch.randn(1024, 1024, device="cuda" if torch.cuda.is_available() else "cpu")
+    matrix = torch.randn(1024, 1024, device=best_device())
     seconds = []
     for _ in range(20):
         started = time.perf_counter()
@@ -118,8 +119,8 @@ def compare(
 
 
 def measure(data: Path, folder: Path, work: Path, turns: int) -> dict:
-    job = Job(Source(data), TextCorpus.read(Source(data)), seed=1, minutes=None)
-    *_, denoising, back_translation = edit_recipe(job)
+    job = Job(TrainingInput(Source(data)).read(), seed=1, minutes=None)
+    *_, denoising, back_translation = edit_stages(job)
     manifest, (source, target, *_) = Manifest.load(folder), job.corpus.styles
     prepare_baseline(folder, work, source)
 

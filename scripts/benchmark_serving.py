@@ -14,8 +14,8 @@ from pathlib import Path
 from random import Random
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.corpus.folder import style_files
-from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.formats.corpus.folder import style_files
+from fairseq_styletx.formats.lines import read_lines
 from serving.load import Item, under_load
 
 COMMAND = [sys.executable, "-m", "fairseq_styletx.cli.main"]

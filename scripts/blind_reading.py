@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
-from fairseq_styletx.text.lines import read_lines, write_lines
+from fairseq_styletx.formats.lines import read_lines, write_lines
 from ready.tables import Row, read_table, write_table
 
 INSTRUCTIONS = """\

@@ -12,9 +12,9 @@ import sys
 from pathlib import Path
 from random import Random
 
-from fairseq_styletx.corpus.examples import write_examples
-from fairseq_styletx.recipes.stage import USER_DIR
-from fairseq_styletx.runs.card import Card
+from fairseq_styletx.formats.corpus.examples import write_examples
+from fairseq_styletx.storage.card import Card
+from fairseq_styletx.training.recipes.stage import USER_DIR
 from ready.examples import PAIRS, STYLES, examples_of, read_texts, rehearsal
 from ready.tables import read_table
 
@@ -90,7 +90,7 @@ def main() -> None:
         count = min(REPLAYED, count) + len(read_texts(PAIRS / "texts/unpaired.tsv"))
         checkpoint = train(args, "refinement", count, 1, flags)
 
-    from fairseq_styletx.export import export
+    from fairseq_styletx.training.export import export
 
     shutil.rmtree(args.out / "model", ignore_errors=True)
     export(checkpoint, args.out / "model")

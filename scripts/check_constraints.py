@@ -10,10 +10,10 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from fairseq_styletx.rewriting.constraints import allowed
-from fairseq_styletx.rewriting.protocols import Candidate, Request
+from fairseq_styletx.formats.lines import read_lines
+from fairseq_styletx.pipeline.constraints import allowed
+from fairseq_styletx.pipeline.protocols import Candidate, Request
 from fairseq_styletx.text.facts import respelt
-from fairseq_styletx.text.lines import read_lines
 from fairseq_styletx.text.scripts import in_other_scripts
 
 FATES = ["discarded", "respelt", "mended"]

@@ -13,30 +13,32 @@ from collections.abc import Callable, Sequence
 
 from tabulate import tabulate
 
-from fairseq_styletx.rewriting.pipeline import Pipeline
-from fairseq_styletx.rewriting.reranking import Reranker
-from fairseq_styletx.text.lines import MAX_LINE_LENGTH
+from fairseq_styletx.formats.lines import MAX_LINE_LENGTH
+from fairseq_styletx.pipeline.options import RewriteOptions
+from fairseq_styletx.pipeline.pipeline import Pipeline
+from fairseq_styletx.pipeline.reading import Reader
+from fairseq_styletx.pipeline.reranking import Reranker
 
 PATTERNS = [
     *[".", ". ", " ", "a", "a.", "1,", "$1", "a@", "http://", "&amp;", "难", "\x1b["],
     *["<a ", "<!--", "[a](", "{{", "` ", "**a ", "> ", "bad\t", "bad\n", "It was bad. "],
 ]
-Rewriter = Callable[[str, Sequence[str]], object]
+TextRewriter = Callable[[str, Sequence[str]], object]
 
 
 def swap_a_word(text: str, keep: Sequence[str]) -> object:
     ranker = Reranker([lambda asked: [[r.text.replace("bad", "good")] for r in asked]], [], {})
-    return Pipeline(ranker, keep=keep, passage_words=50).rewrite([text], "positive")
+    return Pipeline(ranker, None, RewriteOptions(keep=keep), Reader(50)).rewrite([text], "positive")
 
 
-def rewriter_of(name: str) -> Rewriter:
+def rewriter_of(name: str) -> TextRewriter:
     from fairseq_styletx import StyleTransfer
 
     model = StyleTransfer.load(name)
     return lambda text, keep: model.transfer(text, model.styles[-1], keep=keep)
 
 
-def seconds(rewrite: Rewriter, pattern: str, length: int, keep: Sequence[str] = ()) -> float:
+def seconds(rewrite: TextRewriter, pattern: str, length: int, keep: Sequence[str] = ()) -> float:
     text = f"So bad {pattern * length}"[: length - 3] + " x."
     start = time.process_time()
     rewrite(text, keep)

@@ -10,11 +10,11 @@ from random import Random
 
 import numpy as np
 
-from fairseq_styletx.backends.small.loading import load_small
-from fairseq_styletx.corpus.folder import style_files
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.scoring.relevance import word_relevance
-from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.formats.corpus.folder import style_files
+from fairseq_styletx.formats.lines import read_lines
+from fairseq_styletx.rewriters.small.loading import load_small
+from fairseq_styletx.rewriters.small.scoring.relevance import word_relevance
 from fairseq_styletx.text.styles import style_index
 
 

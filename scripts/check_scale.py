@@ -16,12 +16,13 @@ from random import Random
 
 from tabulate import tabulate
 
-from fairseq_styletx.corpus.cleaning import TextCorpus
-from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.recipes.edit import edit_recipe
-from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.runs.log import Record
-from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.formats.corpus.cleaning import TextCorpus
+from fairseq_styletx.formats.corpus.source import Source
+from fairseq_styletx.formats.lines import write_lines
+from fairseq_styletx.storage.log import LogLine
+from fairseq_styletx.training.inputs import TrainingInput
+from fairseq_styletx.training.job import Job
+from fairseq_styletx.training.recipes.edit import edit_stages
 
 SHORT = "--max-update 100 --round-size 2000 --max-epoch 2"
 
@@ -51,7 +52,7 @@ def measure(command: list[str], cwd: Path) -> tuple[float, float, float | None]:
     )
     marks = [
         (time.monotonic(), 20 * float(record.stats["bsz"]))
-        for record in map(Record.parse, process.stdout or [])
+        for record in map(LogLine.parse, process.stdout or [])
         if record and record.logger == "train_inner"
     ]
     _, status, usage = os.wait4(process.pid, 0)
@@ -65,9 +66,9 @@ def training_rows(data: Path, factor: int, work: Path) -> list[list]:
     folder = work / f"times{factor}"
     enlarge(TextCorpus.read(Source(data)), factor, folder / "data")
     source = Source(folder / "data")
-    job = Job(source, TextCorpus.read(source), seed=1, minutes=None)
+    job = Job(TrainingInput(source).read(), seed=1, minutes=None)
     rows = []
-    for stage in edit_recipe(job):
+    for stage in edit_stages(job):
         limits = (
             SHORT if "--round-size" in stage.command else "--max-update 100" * bool(stage.updates)
         )

@@ -13,8 +13,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fairseq_styletx.runs.card import Card, Coefficients
-from fairseq_styletx.runs.finding import find_model
+from fairseq_styletx.storage.card import Card, Coefficients
+from fairseq_styletx.storage.finding import find_model
 from ready.tables import read_table
 
 # The inverse of the penalty on standardised features: a few hundred labels need a firm one.

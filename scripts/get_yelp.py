@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 from fairseq_styletx.cli.main import Parser, run_politely
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.files import replacing
+from fairseq_styletx.storage.files import replacing
 
 GITHUB = "https://raw.githubusercontent.com"
 SHEN = "shentianxiao/language-style-transfer/master/data/yelp"

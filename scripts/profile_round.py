@@ -10,8 +10,8 @@ from fairseq_cli.train import cli_main
 from torch.utils.flop_counter import FlopCounterMode
 
 from fairseq_styletx.criterions.reconstruction import RelevanceReconstructionCriterion
-from fairseq_styletx.rewriting.reranking import Reranker
-from fairseq_styletx.runs.pool import Pool
+from fairseq_styletx.pipeline.reranking import Reranker
+from fairseq_styletx.storage.pool import Pool
 from fairseq_styletx.tasks.edit_back_translation import EditBackTranslationTask
 
 WATCHED: dict[str, list[tuple[type, str]]] = {

@@ -13,13 +13,13 @@ from filelock import FileLock
 
 from fairseq_styletx.cli.arguments import number
 from fairseq_styletx.cli.main import Parser, run_politely
-from fairseq_styletx.corpus.cleaning import TextCorpus
-from fairseq_styletx.corpus.source import Source
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import Hardware
-from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.formats.corpus.source import Source
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING
 from fairseq_styletx.text.styles import style_index
+from fairseq_styletx.training.hardware import Hardware
+from fairseq_styletx.training.inputs import TrainingInput
+from fairseq_styletx.training.job import Job
 from reproduction.training import Run, train_all
 from reproduction.variants import all_variants
 
@@ -39,14 +39,14 @@ def reproduce(args: Namespace) -> None:
     from fairseq_styletx.evaluation.inputs import choose_tokenizer, read_training_sentences
     from fairseq_styletx.evaluation.panel import Judges
     from reproduction import heat_maps, pseudo_pairs, rare_words, recurrence
-    from reproduction.judging import Scored, read_directions, score_run
+    from reproduction.judging import ScoredRun, read_directions, score_run
     from reproduction.report import write_report
 
     data, out = args.data.resolve(), args.out.resolve()
     if not data.is_dir():
         raise InputError(f"{args.data} is not a folder; give one with train, valid and test files")
     source = Source(data)
-    job = Job(source, TextCorpus.read(source), args.seed, None, hardware=Hardware.find(1))
+    job = Job(TrainingInput(source).read(), args.seed, None, hardware=Hardware.find(1))
     directions = read_directions(data, job.corpus.styles, args.parallel)
     drawn = [(style_index(job.corpus.styles, style), text) for style, text in args.draw]
     runs = [Run(variant, job, out) for variant in all_variants(job, args.full, args.minutes)]
@@ -70,7 +70,7 @@ def reproduce(args: Namespace) -> None:
         if all(f"edit/{name}" in ready for name in recurrence.VARIANTS):
             analyses.append(recurrence.analyse(ready))
         scored = [
-            Scored(run, run.own_seconds(runs), score_run(run, judges, directions))
+            ScoredRun(run, run.own_seconds(runs), score_run(run, judges, directions))
             for run in ready.values()
         ]
         settings = {name: getattr(args, name) for name in ("seed", "minutes", "full", "parallel")}

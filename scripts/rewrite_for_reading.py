@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.rewriting.confidence import evidence
-from fairseq_styletx.rewriting.results import Result
+from fairseq_styletx.pipeline.confidence import evidence
+from fairseq_styletx.pipeline.results import Result
 from ready.tables import Row, read_table, write_table
 
 

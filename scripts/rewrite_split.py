@@ -5,9 +5,9 @@ from itertools import permutations
 from pathlib import Path
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.corpus.folder import style_files
-from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH
-from fairseq_styletx.text.lines import read_lines, write_lines
+from fairseq_styletx.formats.corpus.folder import style_files
+from fairseq_styletx.formats.lines import read_lines, write_lines
+from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH
 
 
 def main() -> None:

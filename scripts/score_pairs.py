@@ -6,9 +6,9 @@ from pathlib import Path
 from sacrebleu import corpus_bleu
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.corpus.aligned import AlignedSource
-from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.formats.corpus.aligned import AlignedSource
+from fairseq_styletx.formats.corpus.source import Source
+from fairseq_styletx.formats.lines import write_lines
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from sacrebleu import corpus_bleu
 from transformers import pipeline
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.corpus.source import Source
+from fairseq_styletx.formats.corpus.source import Source
 
 JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 OPPOSITES = {"negative": "positive", "positive": "negative"}

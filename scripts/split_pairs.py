@@ -5,8 +5,8 @@ import csv
 from pathlib import Path
 from random import Random
 
-from fairseq_styletx.corpus.aligned import stem
-from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.formats.corpus.aligned import stem
+from fairseq_styletx.formats.lines import write_lines
 
 FEW = 200
 

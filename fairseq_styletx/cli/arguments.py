@@ -7,10 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.corpus.threshold import Threshold
-from fairseq_styletx.runs.adapter import BACKENDS
-from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING
+from fairseq_styletx.storage.adapter import BACKENDS
 
 if TYPE_CHECKING:
     from fairseq_styletx.api import StyleTransfer
@@ -51,13 +49,6 @@ def add_encoding(parser: ArgumentParser) -> None:
     )
 
 
-def threshold(text: str) -> Threshold:
-    try:
-        return Threshold.parse(text)
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a number, or two in order like 2:4") from None
-
-
 def add_table(parser: ArgumentParser) -> None:
     """How to read a table, for training and for rewriting."""
     add = parser.add_argument
@@ -94,7 +85,6 @@ def add_source(parser: ArgumentParser) -> None:
     add(
         "--threshold",
         metavar="LOW:HIGH",
-        type=threshold,
         help="cut a numeric label, at a number or around a gap, into low and high or two --styles",
     )
     add_encoding(parser)
@@ -103,22 +93,6 @@ def add_source(parser: ArgumentParser) -> None:
         choices=["auto", "words", "subwords"],
         default="auto",
         help="auto takes tokenised text's own words, and cuts raw text with SentencePiece",
-    )
-
-
-def source(args: Namespace) -> Source:
-    styles = tuple(name for names in args.styles for name in names.split(",") if name.strip())
-    return Source(
-        args.data,
-        args.text_column,
-        args.style_column,
-        styles,
-        args.encoding,
-        args.tokens,
-        no_header=args.no_header,
-        sheet=args.sheet,
-        quotes=args.quotes,
-        threshold=args.threshold,
     )
 
 

@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_styletx.backends.chat.choice import ChatChoice
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.rewriters.chat.choice import ChatChoice
 
 
 def add_chat(parser: ArgumentParser) -> None:
@@ -20,10 +19,4 @@ def add_chat(parser: ArgumentParser) -> None:
 
 
 def chat(args: Namespace) -> ChatChoice | None:
-    if args.llm is None:
-        if args.llm_url or args.examples:
-            raise InputError("--llm-url and --examples are for a chat model; name it with --llm")
-        return None
-    if not args.llm.strip():
-        raise InputError("--llm is blank; name a chat model")
-    return ChatChoice(args.llm, args.to or "", args.llm_url, args.examples, args.encoding)
+    return ChatChoice.of(args.llm, args.to, args.llm_url, args.examples, args.encoding)

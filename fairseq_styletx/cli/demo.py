@@ -8,17 +8,12 @@ from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_styletx.corpus.cleaning import TextCorpus
-from fairseq_styletx.corpus.demo import write_demo_corpus, write_demo_table
-from fairseq_styletx.corpus.source import Source
-from fairseq_styletx.recipes.catalogue import DEFAULT_RECIPE, RECIPES
-from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import Hardware
-from fairseq_styletx.runner import training
-from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.formats.corpus.demo import write_demo_corpus, write_demo_table
+from fairseq_styletx.formats.lines import read_lines
+from fairseq_styletx.training.train import train
 
 if TYPE_CHECKING:
-    from fairseq_styletx.rewriting.results import Result
+    from fairseq_styletx.pipeline.results import Result
 
 MINUTES = 3
 SHOWN = 5
@@ -61,17 +56,14 @@ def run(args: Namespace) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.out or Path(scratch)
-        source, run_folder = Source(folder / "data"), folder / "run"
-        if not source.path.exists():
-            write_demo_corpus(source.path)
-        job = Job(source, TextCorpus.read(source), 1, MINUTES, hardware=Hardware.find(workers=1))
+        data, run_folder = folder / "data", folder / "run"
+        if not data.exists():
+            write_demo_corpus(data)
         print(
             f"\nNow {MINUTES} minutes of training on reviews made from templates.", file=sys.stderr
         )
-        stages = RECIPES[DEFAULT_RECIPE](job)
-        wanted = training.plan(DEFAULT_RECIPE, stages, job)
-        training.train(wanted, stages, run_folder, job.corpus.summary)
+        train(data, run_folder, minutes=MINUTES)
         model = StyleTransfer.load(run_folder)
         for style, target in permutations(model.styles, 2):
             print(f"\n{style} -> {target}, on sentences held out from training")
-            _show(model.transfer(read_lines(source.path / f"test.{style}")[:SHOWN], target))
+            _show(model.transfer(read_lines(data / f"test.{style}")[:SHOWN], target))

@@ -9,8 +9,9 @@ from pathlib import Path
 from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.output import refuse_same_file
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.files import replacing
-from fairseq_styletx.text.lines import MAX_LINE_LENGTH, encodable, line_batches
+from fairseq_styletx.formats.lines import MAX_LINE_LENGTH, line_batches
+from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.text.characters import encodable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,13 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_styletx.runs.adapter import is_adapter
+from fairseq_styletx.storage.adapter import is_adapter
+from fairseq_styletx.storage.finding import find_model
 
 WEIGHTS_REMEMBER = "No sentence is stored as text, but weights can give back what they learnt from."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="RUN", type=Path, help="a trained run folder")
+    parser.add_argument("model", metavar="RUN", help="a trained run, or a shipped model")
     parser.add_argument("--out", metavar="FOLDER", type=Path, required=True, help="where to write")
     parser.add_argument(
         "--steering",
@@ -21,16 +22,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fairseq_styletx.export import export, personal_vocabulary, steering_words
+    from fairseq_styletx.training.export import export, personal_vocabulary, steering_words
 
-    export(args.model, args.out, args.steering)
+    model = find_model(args.model)
+    export(model, args.out, args.steering)
     if is_adapter(args.out):
         holds = "an adapter's weights, its styles' names, and the name or path of its backbone"
         if words := steering_words(args.out):
             holds += f"; and in steering.json {len(words):,} of the training text's words"
         print(f"{args.out} holds {holds}. {WEIGHTS_REMEMBER}", file=sys.stderr)
         return
-    entries = personal_vocabulary(args.model)
+    entries = personal_vocabulary(model)
     for kind, text in entries:
         print(kind, text, sep="\t", flush=True)
     print(

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.files import replacing
-from fairseq_styletx.text.lines import is_compressed
+from fairseq_styletx.formats.lines import is_compressed
+from fairseq_styletx.storage.files import replacing
 
 
 def _ordinary_file(path: Path | None, descriptor: int) -> os.stat_result | None:

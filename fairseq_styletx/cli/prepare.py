@@ -5,13 +5,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_styletx.cli import arguments, teaching
+from fairseq_styletx.cli import arguments, training_options
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.lessons.material import PRETRAINED, Lesson
+from fairseq_styletx.training.inputs import PRETRAINED, TrainingInput
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    teaching.add_material(parser, [PRETRAINED])
+    training_options.add_input(parser, [PRETRAINED])
     add = parser.add_argument
     add("--out", metavar="FOLDER", type=Path, required=True, help="where to write")
     add("--lower-case", action="store_true", help="make subwords blind to case")
@@ -29,15 +29,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if args.out.resolve() == args.data.resolve():
         raise InputError(f"--out would overwrite the files in {args.data}; give another folder")
-    material = teaching.material(args)
-    found = material.read()
-    if isinstance(found, Lesson):
-        from fairseq_styletx.lessons.writing import write_lesson
-
-        summary = write_lesson(
-            material, found, args.out, args.by_meaning, args.entailment_model, args.seconds
-        )
+    options = training_options.options(args)
+    writing = [options.pop(name) for name in ("by_meaning", "entailment_model", "seconds")]
+    folder, lower_case = options.pop("out"), options.pop("lower_case")
+    found = TrainingInput.of(**options).read()
+    summary = found.summary
+    if found.corpus and found.recipe != PRETRAINED:
+        found.corpus.write(folder, lower_case, args.data)
     else:
-        found.write(args.out, args.lower_case, args.data)
-        summary = found.summary
+        from fairseq_styletx.training.examples.writing import write_examples_folder
+
+        summary = write_examples_folder(found, folder, *writing)
     print(*summary, sep="\n", file=sys.stderr)

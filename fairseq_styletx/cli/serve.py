@@ -31,5 +31,5 @@ def run(args: Namespace) -> None:
 
     with listen(args.host, args.port) as listener:
         model = arguments.load_model(args)
-        model._prepare()
+        model.prepare()
         serve(model, listener, args.max_queue, os.environ.get("STYLETX_API_KEY", "").strip())

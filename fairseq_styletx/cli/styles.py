@@ -10,6 +10,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fairseq_styletx.runs.finding import find_model, styles_of
+    from fairseq_styletx.storage.finding import find_model, styles_of
 
     print(*styles_of(find_model(args.model)), sep="\n")

@@ -16,16 +16,9 @@ from fairseq_styletx.cli import arguments, chat_options
 from fairseq_styletx.cli.chat_session import ChatSession
 from fairseq_styletx.cli.estimate import Estimate
 from fairseq_styletx.cli.output import refuse_same_file, writing
-from fairseq_styletx.corpus.source import TEXT_COLUMNS
-from fairseq_styletx.corpus.tables import Row, Table, open_table
-from fairseq_styletx.corpus.tables.base import without_missing
-from fairseq_styletx.corpus.tables.formats import BINARY_FORMATS, format_of
-from fairseq_styletx.corpus.tables.plain_text import PlainText
-from fairseq_styletx.corpus.tables.writing import check_fit, write_table
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH
-from fairseq_styletx.runs.finding import SHIPPED, find_model
-from fairseq_styletx.text.lines import (
+from fairseq_styletx.formats.corpus.source import TEXT_COLUMNS
+from fairseq_styletx.formats.lines import (
     file_lines,
     has_mark,
     is_compressed,
@@ -33,9 +26,16 @@ from fairseq_styletx.text.lines import (
     open_bytes,
     without_ending,
 )
+from fairseq_styletx.formats.tables import Row, Table, open_table
+from fairseq_styletx.formats.tables.base import without_missing
+from fairseq_styletx.formats.tables.formats import BINARY_FORMATS, format_of
+from fairseq_styletx.formats.tables.plain_text import PlainText
+from fairseq_styletx.formats.tables.writing import check_fit, write_table
+from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH
+from fairseq_styletx.storage.finding import SHIPPED, find_model
 
 if TYPE_CHECKING:
-    from fairseq_styletx.rewriting.results import Result
+    from fairseq_styletx.pipeline.results import Result
 
 Rewrite = Callable[[Sequence[str], Sequence[int]], Iterator["Result"]]
 
@@ -196,13 +196,13 @@ def _load(args: Namespace, characters: int | None, table: Table | None = None) -
         min_confidence=args.min_confidence,
     )
     transfer([])  # Refuses a wrong style before waiting for input.
-    is_ready = find_model(args.model) == SHIPPED["ready"] and model._is_slow and not args.chat
+    is_ready = find_model(args.model) == SHIPPED["ready"] and model.is_slow and not args.chat
     estimate = Estimate(
         characters, "For sentiment, --model small is far faster, but worse." * is_ready
     )
 
     def rewrite(texts: Sequence[str], lines: Sequence[int]) -> Iterator["Result"]:
-        size = SLOW_CHUNK if model._is_slow else len(texts)
+        size = SLOW_CHUNK if model.is_slow else len(texts)
         for first in range(0, len(texts), size):
             chunk = texts[first : first + size]
             results = cast("list[Result]", transfer(chunk))
@@ -216,7 +216,7 @@ def _load(args: Namespace, characters: int | None, table: Table | None = None) -
 
 
 def _as_line(result: "Result", args: Namespace) -> bytes:
-    from fairseq_styletx.rewriting.results import to_json
+    from fairseq_styletx.pipeline.results import to_json
 
     return f"{to_json(result.as_dict()) if args.json else result.text}\n".encode()
 

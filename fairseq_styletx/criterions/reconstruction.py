@@ -11,7 +11,7 @@ from fairseq_styletx.criterions.terms import likelihood_loss, relevance_loss
 from fairseq_styletx.data.datasets import Batch
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.models.encoder_decoder import EncoderDecoder
 
 
 @dataclass
@@ -22,7 +22,7 @@ class ReconstructionConfig(SampledConfig):
 @register_criterion("relevance_reconstruction", dataclass=ReconstructionConfig)
 class RelevanceReconstructionCriterion(SampledCriterion):
     def forward(
-        self, model: Rewriter, sample: Batch, reduce: bool = True
+        self, model: EncoderDecoder, sample: Batch, reduce: bool = True
     ) -> tuple[Tensor, int, Log]:
         target, shortlist = sample["target"], self.shortlist(model, sample)
         decoded = model(**sample["net_input"], shortlist=shortlist)

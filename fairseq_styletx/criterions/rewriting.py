@@ -11,7 +11,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.criterions.base import Log, WeightedTermsCriterion
 from fairseq_styletx.data.datasets import Batch
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.pretrained import PretrainedRewriter
+from fairseq_styletx.models.pretrained import AdaptedModel
 
 
 @dataclass
@@ -22,7 +22,7 @@ class RewritingConfig(FairseqDataclass):
 @register_criterion("rewriting", dataclass=RewritingConfig)
 class RewritingCriterion(WeightedTermsCriterion):
     def forward(
-        self, model: PretrainedRewriter, sample: Batch, reduce: bool = True
+        self, model: AdaptedModel, sample: Batch, reduce: bool = True
     ) -> tuple[Tensor, int, Log]:
         if "usable" not in sample:
             raise InputError("--criterion rewriting needs --task style_pairs")

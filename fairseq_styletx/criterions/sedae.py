@@ -10,7 +10,7 @@ from fairseq_styletx.criterions.base import Log, SampledConfig, SampledCriterion
 from fairseq_styletx.criterions.terms import likelihood_loss, style_loss
 from fairseq_styletx.data.datasets import Batch
 from fairseq_styletx.data.vocabulary import EOS
-from fairseq_styletx.models.rewriter import Rewriter
+from fairseq_styletx.models.encoder_decoder import EncoderDecoder
 
 
 @dataclass
@@ -26,7 +26,7 @@ class SedaeCriterion(SampledCriterion):
     """
 
     def forward(
-        self, model: Rewriter, sample: Batch, reduce: bool = True
+        self, model: EncoderDecoder, sample: Batch, reduce: bool = True
     ) -> tuple[Tensor, int, Log]:
         inputs, target = sample["net_input"], sample["target"]
         shortlist = self.shortlist(model, sample)

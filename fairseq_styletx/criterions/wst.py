@@ -13,11 +13,11 @@ from fairseq_styletx.criterions.terms import relevance_loss, style_loss
 from fairseq_styletx.data.datasets import Batch
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.generation.soft import SoftSentence, generate_soft
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.wst import Wst
-from fairseq_styletx.scoring.relevance import propagate
+from fairseq_styletx.rewriters.small.generation.soft import SoftSentence, generate_soft
+from fairseq_styletx.rewriters.small.scoring.relevance import propagate
 
 
 @dataclass

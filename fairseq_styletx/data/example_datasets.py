@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from fairseq.data import Dictionary, FairseqDataset
 
-from fairseq_styletx.corpus.examples import Example
 from fairseq_styletx.data.datasets import Batch, pad_sentences
 from fairseq_styletx.data.prompts import Encoded, Prompts
 from fairseq_styletx.data.vocabulary import UNK
+from fairseq_styletx.formats.corpus.examples import Example
 
 
 class ByteDictionary(Dictionary):

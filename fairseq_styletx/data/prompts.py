@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 
 from tokenizers import Tokenizer
 
+from fairseq_styletx.text.characters import encodable
 from fairseq_styletx.text.edits import Span
-from fairseq_styletx.text.lines import encodable
 
 # Adapters are trained on these words, so changing them needs a new format version. They are few
 # because most texts are short, and every token costs the same.

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_styletx.corpus.cleaning import sample
-from fairseq_styletx.corpus.folder import style_files
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.inputs import (
     Direction,
@@ -14,7 +12,9 @@ from fairseq_styletx.evaluation.inputs import (
     read_direction,
     read_training_sentences,
 )
-from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.formats.corpus.cleaning import sample
+from fairseq_styletx.formats.corpus.folder import style_files
+from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.text.styles import style_index, style_name
 
 MOST_HELD_OUT = 1000

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_styletx.evaluation.protocols import PROTOCOL_VERSION
-from fairseq_styletx.files import replacing
+from fairseq_styletx.storage.files import replacing
 
 
 def digest(value: Any) -> str:

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 
-from fairseq_styletx.corpus.cleaning import sample
+from fairseq_styletx.formats.corpus.cleaning import sample
 from fairseq_styletx.text.segmentation import rough_words
 
 ENOUGH_SENTENCES = 2000

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
-from fairseq_styletx.corpus.cleaning import MIN_SENTENCES
-from fairseq_styletx.corpus.folder import style_files, training_files
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.text.lines import read_lines
+from fairseq_styletx.formats.corpus.cleaning import MIN_SENTENCES
+from fairseq_styletx.formats.corpus.folder import style_files, training_files
+from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.text.segmentation import MAX_WORDS
 from fairseq_styletx.text.unspaced import is_unspaced
 

@@ -9,7 +9,7 @@ import numpy as np
 from sacrebleu.metrics import CHRF
 
 from fairseq_styletx.evaluation.protocols import HEADINGS
-from fairseq_styletx.scoring.bleu import bleu
+from fairseq_styletx.text.bleu import bleu
 
 RESAMPLES = 1000
 PERCENTAGES = ["accuracy", "similarity", "fluency", "j", "unchanged"]

@@ -24,8 +24,8 @@ from fairseq_styletx.evaluation.protocols import (
     TRIGRAM,
     Protocol,
 )
-from fairseq_styletx.scoring.bleu import bleu_counts
-from fairseq_styletx.scoring.word_vectors import count_word_vectors
+from fairseq_styletx.rewriters.small.scoring.word_vectors import count_word_vectors
+from fairseq_styletx.text.bleu import bleu_counts
 
 # From lines and their style to each one's log-probability and number of tokens.
 LanguageModel = Callable[[Sequence[str], str], tuple[np.ndarray, np.ndarray]]
@@ -93,14 +93,14 @@ class Judges:
             )
         if protocol.language_model and protocol.language_model != TRIGRAM:
             self.language_model = _remembering(
-                pretrained.LanguageModel(protocol.language_model), self._cache
+                pretrained.HubLanguageModel(protocol.language_model), self._cache
             )
         if protocol.embedder:
             self.embedder = pretrained.Embedder(protocol.embedder)
 
     def _train(self, protocol: Protocol, training: Sentences) -> None:
         # Its solver imports torch, which scoring without a corpus need not wait for.
-        from fairseq_styletx.scoring.distance import WordMoversDistance
+        from fairseq_styletx.rewriters.small.scoring.distance import WordMoversDistance
 
         self.style |= {n: style_judge(training, n) for n in self.style if n in TRAINED_JUDGES}
         words = {style: list(map(self.words, lines)) for style, lines in training.items()}

@@ -13,7 +13,8 @@ from torch.nn import functional
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models import hugging_face
-from fairseq_styletx.runs import hub
+from fairseq_styletx.models.devices import best_device
+from fairseq_styletx.storage import hub
 from fairseq_styletx.text.styles import style_name
 
 MOST_TOKENS = 512
@@ -35,7 +36,7 @@ def revision(name: str) -> str:
 
 class _Reader:
     def __init__(self, network: Any, tokenizer: Any) -> None:
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         self.network, self.tokenizer = network.to(self.device), tokenizer
         positions = getattr(network.config, "max_position_embeddings", MOST_TOKENS)
         self.limit = min(MOST_TOKENS, positions, tokenizer.model_max_length)
@@ -89,7 +90,7 @@ class Classifier(_Reader):
         return self.classes_[logits.argmax(1)]
 
 
-class LanguageModel(_Reader):
+class HubLanguageModel(_Reader):
     def __init__(self, name: str) -> None:
         super().__init__(*hugging_face.load_backbone(name, "", half=False))
         start = self.tokenizer.bos_token_id

@@ -15,7 +15,7 @@ from fairseq_styletx.evaluation.metrics import RESAMPLES, Measurements, with_int
 from fairseq_styletx.evaluation.panel import Judges
 from fairseq_styletx.evaluation.presentation import Report
 from fairseq_styletx.evaluation.protocols import PROTOCOL_VERSION, Protocol
-from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING
 
 COPY_SYSTEM = "copy the input"
 

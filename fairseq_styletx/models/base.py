@@ -17,7 +17,8 @@ from torch import Tensor
 from fairseq_styletx.compat import load_weights
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.vocabulary import UNK
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import DamagedModelError, InputError, refuse_newer
+from fairseq_styletx.models.devices import autocast
 
 FORMAT_VERSION = 1
 BUILDING_ERRORS = (
@@ -29,26 +30,6 @@ BUILDING_ERRORS = (
     TypeError,
     ValueError,
 )
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """In its hardware. Emulated, it is many times slower than single precision."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-def suits_half_precision(precision: object, device: torch.device, on_cpu: bool = False) -> bool:
-    """If it is asked for, or if it is `auto` on a device that is built for it.
-
-    `on_cpu` is for work so heavy in large products that a CPU gains too.
-    """
-    suits = (on_cpu or device.type == "cuda") and has_bfloat16(device)
-    return str(precision) == "mixed" or (str(precision) == "auto" and suits)
-
-
-def autocast(precision: object, device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, suits_half_precision(precision, device))
 
 
 def _unfit(name: str, fault: str) -> DamagedModelError:
@@ -106,10 +87,7 @@ class StyleModel(BaseFairseqModel):
         if "format_version" not in state_dict:
             raise DamagedModelError("the checkpoint is not a fairseq-styletx model; check its path")
         _check_weights(state_dict, {"format_version": self.format_version})
-        if state_dict["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                "the checkpoint was saved by a newer fairseq-styletx; upgrade to use it"
-            )
+        refuse_newer("the checkpoint", int(state_dict["format_version"]), FORMAT_VERSION)
         _check_weights(state_dict, {"fingerprint": self.fingerprint})
         if state_dict["fingerprint"].tolist() != self.fingerprint.tolist():
             raise InputError(

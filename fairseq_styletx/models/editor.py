@@ -12,7 +12,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.models import layers
-from fairseq_styletx.models.rewriter import Decoded, Memory, Rewriter, State
+from fairseq_styletx.models.encoder_decoder import Decoded, EncoderDecoder, Memory, State
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.style_component import RelevanceHead, StyleComponent
 
@@ -35,7 +35,7 @@ def position_signal(places: Tensor, dim: int) -> Tensor:
 
 
 @register_model("editor", dataclass=EditorConfig)
-class Editor(Rewriter):
+class Editor(EncoderDecoder):
     """A bidirectional GRU encoder, a GRU decoder, WST's style component and a pointer.
 
     Unlike in WST, the revised state does not feed the next step, so the decoder's GRU runs over a

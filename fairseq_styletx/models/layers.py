@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from fairseq_styletx.data.vocabulary import PAD
-from fairseq_styletx.models.rewriter import Memory
+from fairseq_styletx.models.encoder_decoder import Memory
 
 LEXICAL_SHORTCUT_HELP = "ours: show the output layer the attended embeddings, to learn copying fast"
 

@@ -13,9 +13,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.prompts import Prompts
-from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.errors import DamagedModelError, InputError, refuse_newer
 from fairseq_styletx.models import hugging_face
-from fairseq_styletx.runs.adapter import (
+from fairseq_styletx.storage.adapter import (
     ALPHA_PER_RANK,
     DEFAULT_BACKBONE,
     DEFAULT_RANK,
@@ -88,7 +88,7 @@ class Read(NamedTuple):
 
 
 @register_model("pretrained", dataclass=PretrainedConfig)
-class PretrainedRewriter(BaseFairseqModel):
+class AdaptedModel(BaseFairseqModel):
     """Its state is the adapter alone, under peft's names."""
 
     def __init__(self, settings: AdapterSettings, half: bool, dropout: float = 0.0) -> None:
@@ -106,7 +106,7 @@ class PretrainedRewriter(BaseFairseqModel):
         )
 
     @classmethod
-    def build_model(cls, cfg: PretrainedConfig, task: Any) -> "PretrainedRewriter":
+    def build_model(cls, cfg: PretrainedConfig, task: Any) -> "AdaptedModel":
         if not hasattr(task, "uses_half_precision"):
             raise InputError("a pretrained model learns from aligned texts; use --task style_pairs")
         return cls(adapter_settings(cfg), task.uses_half_precision, cfg.lora_dropout)
@@ -164,8 +164,7 @@ class PretrainedRewriter(BaseFairseqModel):
         from peft import set_peft_model_state_dict
 
         adapter = dict(state_dict)
-        if adapter.pop(VERSION_KEY, FORMAT_VERSION) > FORMAT_VERSION:
-            raise InputError("the adapter was saved by a newer fairseq-styletx; upgrade to use it")
+        refuse_newer("the adapter", int(adapter.pop(VERSION_KEY, FORMAT_VERSION)), FORMAT_VERSION)
         own = self.state_dict()
         for key in sorted((own.keys() | adapter.keys()) - {VERSION_KEY}):
             if key not in own or key not in adapter or own[key].shape != adapter[key].shape:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.models import layers
-from fairseq_styletx.models.rewriter import Decoded, Memory, Rewriter, State
+from fairseq_styletx.models.encoder_decoder import Decoded, EncoderDecoder, Memory, State
 from fairseq_styletx.models.shortlist import Shortlist
 
 
@@ -30,7 +30,7 @@ class SmallSedaeConfig(SedaeConfig):
 
 
 @register_model("sedae", dataclass=SedaeConfig)
-class Sedae(Rewriter):
+class Sedae(EncoderDecoder):
     """A two-layer bidirectional LSTM encoder and a two-layer LSTM decoder.
 
     Attention sits between the decoder's layers. Nothing it returns feeds the lower layer, so each

@@ -12,10 +12,10 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.vocabulary import PAD
 from fairseq_styletx.models import layers
-from fairseq_styletx.models.rewriter import Decoded, Memory, Rewriter, State
+from fairseq_styletx.models.encoder_decoder import Decoded, EncoderDecoder, Memory, State
+from fairseq_styletx.models.optim.two_rate_adam import mark_as_new
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.models.style_component import RelevanceHead, StyleComponent
-from fairseq_styletx.optim.two_rate_adam import mark_as_new
 
 
 @dataclass
@@ -39,7 +39,7 @@ class SmallWstConfig(WstConfig):
     dropout: float = option(0.0, "dropout on the source's embeddings")
 
 
-class Step(NamedTuple):
+class DecoderStep(NamedTuple):
     """The revised state, the output layer's input, and the relevance of the word to come."""
 
     hidden: Tensor
@@ -48,7 +48,7 @@ class Step(NamedTuple):
 
 
 @register_model("wst", dataclass=WstConfig)
-class Wst(Rewriter):
+class Wst(EncoderDecoder):
     """Attention and the style component both feed the recurrence, so decoding is step by step."""
 
     predicts_relevance = True
@@ -90,7 +90,7 @@ class Wst(Rewriter):
         values = states if self.shortcut_gate is None else torch.cat([states, embedded], -1)
         return Memory(source, self.attention_keys(states), values), (last,)
 
-    def step(self, previous: Tensor, styles: Tensor, memory: Memory, hidden: Tensor) -> Step:
+    def step(self, previous: Tensor, styles: Tensor, memory: Memory, hidden: Tensor) -> DecoderStep:
         """Eq. 1, 2, 6 and 8 to 10. previous is a real or soft word, as (batch, dim)."""
         previous = previous * self.embed_scale
         energies = (memory.keys + self.attention_query(hidden).unsqueeze(1)).tanh()
@@ -107,7 +107,7 @@ class Wst(Rewriter):
         if self.shortcut_gate is not None:
             gate = self.shortcut_gate(hidden).sigmoid()
             features = features + gate * attended[:, self.hidden_dim :]
-        return Step(hidden, features, relevance)
+        return DecoderStep(hidden, features, relevance)
 
     def decode(
         self, previous: Tensor, styles: Tensor, memory: Memory, state: State, shortlist: Shortlist

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,13 @@ from fairseq_styletx import __version__
 from fairseq_styletx.api import StyleTransfer
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.server import schemas, tables
-from fairseq_styletx.server.batching import Batcher
+from fairseq_styletx.server.batching import Batcher, BatchSize
 from fairseq_styletx.server.gate import Gate
 from fairseq_styletx.server.metrics import Metrics
 from fairseq_styletx.server.schemas import Refusal
+from fairseq_styletx.text.segmentation import sentence_spans
 
-SLOW_BATCH, FAST_BATCH = 16, 64
+SLOW_BATCH, FAST_BATCH = BatchSize(16, 1), BatchSize(64, 16)
 # nginx's status for a client that has gone. Only the metrics see it.
 CLIENT_LEFT = 499
 PLAYGROUND = {
@@ -61,16 +61,13 @@ def _refuse_route(request: Request, error: Exception) -> Response:
 
 
 def _check(model: StyleTransfer, options: dict[str, Any]) -> None:
-    """If the model refuses the options, they are tried one more at a time, to find the field."""
+    """The options are tried one more at a time, to find the field that the model refuses."""
     tried: dict[str, Any] = {"to": model.styles[0]}
     options = {name: value for name, value in options.items() if value is not None}
-    with suppress(InputError):
-        model.transfer([], **(tried | options))
-        return
     for name in ("to", "source", "rerank", "strength", "keep", "min_confidence"):
         if name in options:
             try:
-                model.transfer([], **(tried := tried | {name: options[name]}))
+                model.rewriting(**(tried := tried | {name: options[name]}))
             except InputError as error:
                 raise Refusal(422, str(error), name) from None
 
@@ -109,7 +106,7 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
     # FastAPI's own pages of documentation load their scripts from outside.
     app = FastAPI(title="fairseq-styletx", version=__version__, docs_url=None, redoc_url=None)
     metrics = Metrics()
-    size = SLOW_BATCH if model._is_slow else FAST_BATCH
+    size = SLOW_BATCH if model.is_slow else FAST_BATCH
     batcher = Batcher(size, most_waiting, metrics.batches.observe)
     metrics.waiting.set_function(lambda: batcher.waiting)
     app.add_middleware(Gate, metrics=metrics, key=key, is_local=is_local)
@@ -121,32 +118,35 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
         _add_file(app, route, name, kind)
 
     @app.post(
-        "/v1/transfer", response_model=schemas.Result | list[schemas.Result], responses=FAULTS
+        "/v1/transfer",
+        response_model=schemas.TextAnswer | list[schemas.TextAnswer],
+        responses=FAULTS,
     )
     async def transfer(body: schemas.Transfer, request: Request) -> Response:
         """Rewrite a text into the style `to`. A list of texts gets a list of results."""
         _check(model, options := body.options())
-
-        def work(texts: Sequence[str], check: Callable[[], None]) -> list[dict[str, Any]]:
-            results = model._checking(check).transfer(texts, **options)
-            for result in results:
-                metrics.texts.labels(result.status).inc()
-            return [result.as_dict() for result in results]
-
+        rewriting = model.rewriting(**options)
         texts = [body.text] if isinstance(body.text, str) else body.text
-        answers = await _awaited(request, batcher.submit(json.dumps(options), work, texts))
+        passages = await asyncio.to_thread(lambda: list(map(rewriting.passages, texts)))
+        queued = batcher.submit(json.dumps(options), rewriting.rewrite, passages)
+        results = list(map(rewriting.result, texts, await _awaited(request, queued)))
+        for result in results:
+            metrics.texts.labels(result.status).inc()
+        answers = [result.as_dict() for result in results]
         return _json(answers[0] if isinstance(body.text, str) else answers)
 
-    @app.post("/v1/explain", response_model=schemas.Explanation, responses=FAULTS)
+    @app.post("/v1/explain", response_model=schemas.ExplanationAnswer, responses=FAULTS)
     async def explain(body: schemas.Explain, request: Request) -> Response:
         """How much each word of a text, and of its rewrites, adds to its style."""
         _check(model, options := body.options())
 
-        def work(texts: Sequence[str], check: Callable[[], None]) -> list[dict[str, Any]]:
-            return [model._checking(check).explain(text, **options).as_dict() for text in texts]
+        def work(sentences: Sequence[str]) -> list[dict[str, Any]]:
+            return [model.explain(sentence, **options).as_dict() for sentence in sentences]
 
-        [answer] = await _awaited(request, batcher.submit(work, work, [body.text]))
-        return _json(answer)
+        spans = await asyncio.to_thread(lambda: list(sentence_spans(body.text)))
+        queued = batcher.submit(work, work, [[body.text[start:end] for start, end in spans]])
+        [parts] = await _awaited(request, queued)
+        return _json({"sentences": [line for part in parts for line in part["sentences"]]})
 
     @app.get("/v1/styles")
     async def styles() -> schemas.Styles:

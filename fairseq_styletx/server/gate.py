@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fairseq_styletx.server.metrics import Metrics
 from fairseq_styletx.server.schemas import Fault, Refusal
-from fairseq_styletx.text.lines import encodable
+from fairseq_styletx.text.characters import encodable
 
 logger = logging.getLogger(__name__)
 

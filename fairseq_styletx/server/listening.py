@@ -34,7 +34,7 @@ def serve(model: StyleTransfer, listener: socket.socket, most_waiting: int, key:
     if not (key or is_loopback(host)):
         logger.warning("anyone who reaches this port can use it; set STYLETX_API_KEY to need a key")
     # Its warnings quote the text that they are about.
-    logging.getLogger("fairseq_styletx.rewriting").setLevel(logging.ERROR)
+    logging.getLogger("fairseq_styletx.pipeline").setLevel(logging.ERROR)
     app = create_app(model, most_waiting, key, is_loopback(host))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
     # uvicorn finishes what it has accepted, then passes the signal on to this handler.

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-from fairseq_styletx.rewriting.backend import DEFAULT_STRENGTH, MAX_NBEST
-from fairseq_styletx.rewriting.explanation import ExplainedSentence
-from fairseq_styletx.rewriting.results import Status
+from fairseq_styletx.formats.lines import MAX_LINE_LENGTH
+from fairseq_styletx.pipeline.explanation import ExplainedSentence
+from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, MAX_NBEST
+from fairseq_styletx.pipeline.results import Status
 from fairseq_styletx.text.edits import Edit
-from fairseq_styletx.text.lines import MAX_LINE_LENGTH
 
 MOST_TEXTS = MOST_KEPT = 1000
 
@@ -62,7 +62,7 @@ class Explain(_Rewriting):
     to: Name | None = Field(None, description="Default: each of the other styles")
 
 
-class Rewrite(BaseModel):
+class RewriteAnswer(BaseModel):
     text: str
     score: float | None
     confidence: float | None
@@ -71,24 +71,24 @@ class Rewrite(BaseModel):
     relevance: list[float] | None = None
 
 
-class Sentence(BaseModel):
+class SentenceAnswer(BaseModel):
     source: str
     start: int
     style: str | None = None
     status: Status
-    rewrites: list[Rewrite]
+    rewrites: list[RewriteAnswer]
 
 
-class Result(BaseModel):
+class TextAnswer(BaseModel):
     source: str
     text: str
     status: Status
     confidence: float | None
     edits: list[Edit]
-    sentences: list[Sentence]
+    sentences: list[SentenceAnswer]
 
 
-class Explanation(BaseModel):
+class ExplanationAnswer(BaseModel):
     sentences: list[ExplainedSentence]
 
 

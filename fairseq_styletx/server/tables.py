@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, Response
 
-from fairseq_styletx.corpus.tables import Table, open_table
-from fairseq_styletx.corpus.tables.base import without_missing
-from fairseq_styletx.corpus.tables.columns import extent, matches
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING, file_lines
+from fairseq_styletx.formats.tables import Table, open_table
+from fairseq_styletx.formats.tables.base import without_missing
+from fairseq_styletx.formats.tables.columns import extent, matches
 from fairseq_styletx.server.schemas import Name, Refusal, Strict, Text
-from fairseq_styletx.text.lines import DEFAULT_ENCODING, file_lines
 
 router = APIRouter(prefix="/table", include_in_schema=False)
 

@@ -2,9 +2,11 @@
 
 from fairseq.tasks import import_tasks
 
+from fairseq_styletx import compat, criterions
+
 # `--user-dir` imports only tasks and models, so the other registered components are loaded here.
-from fairseq_styletx import compat, criterions, optim
-from fairseq_styletx.tasks import stock_commands
+from fairseq_styletx.models import optim
+from fairseq_styletx.tasks.patches import stock_commands
 
 __all__ = ["criterions", "optim"]
 

@@ -8,13 +8,13 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.noise.words import Noise
-from fairseq_styletx.scoring.candidates import StyleProbability, WordAttempt
-from fairseq_styletx.scoring.distance import Closeness, WordMoversDistance
-from fairseq_styletx.tasks.refinement import Offer, Refinement
-from fairseq_styletx.tasks.rounds import RoundsConfig
-from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, style_noise
-from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
+from fairseq_styletx.data.noise.words import Noise
+from fairseq_styletx.rewriters.small.scoring.candidates import StyleProbability, WordAttempt
+from fairseq_styletx.rewriters.small.scoring.distance import Closeness, WordMoversDistance
+from fairseq_styletx.tasks.parts.refinement import Offer, Refinement
+from fairseq_styletx.tasks.parts.rounds import RoundsConfig
+from fairseq_styletx.tasks.parts.style_noise import StyleNoiseConfig, style_noise
+from fairseq_styletx.tasks.parts.training import TrainingConfig, TrainingTask
 
 
 @dataclass

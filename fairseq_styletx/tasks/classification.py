@@ -7,7 +7,7 @@ import torch
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig
+from fairseq_styletx.tasks.parts.base import StyleTask, StyleTaskConfig
 
 
 @register_task("style_classification", dataclass=StyleTaskConfig)

@@ -8,9 +8,9 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.noise.words import DropWords, Noise, ShuffleWords
-from fairseq_styletx.tasks.style_noise import StyleNoiseConfig, style_noise
-from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
+from fairseq_styletx.data.noise.words import DropWords, Noise, ShuffleWords
+from fairseq_styletx.tasks.parts.style_noise import StyleNoiseConfig, style_noise
+from fairseq_styletx.tasks.parts.training import TrainingConfig, TrainingTask
 from fairseq_styletx.text.styles import random_other_style
 
 

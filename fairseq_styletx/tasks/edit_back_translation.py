@@ -7,19 +7,18 @@ from random import Random
 import numpy as np
 from fairseq.tasks import register_task
 
-from fairseq_styletx.backends.small.backend import SmallBackend
-from fairseq_styletx.backends.small.tokens import with_tokens
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
 from fairseq_styletx.data.sentence import Words, token_ids
-from fairseq_styletx.rewriting.backend import Wishes
-from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
-from fairseq_styletx.rewriting.protocols import LOG_PROB, Attempt
-from fairseq_styletx.scoring.relevance import word_relevance
-from fairseq_styletx.tasks.edit_noise import EditNoise, EditNoiseConfig
-from fairseq_styletx.tasks.refinement import Offer, Refinement
-from fairseq_styletx.tasks.rounds import RoundsConfig
-from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
+from fairseq_styletx.pipeline.options import RewriteOptions
+from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET
+from fairseq_styletx.pipeline.protocols import LOG_PROB, Attempt
+from fairseq_styletx.rewriters.small.rewriter import SmallRewriter
+from fairseq_styletx.rewriters.small.scoring.relevance import word_relevance
+from fairseq_styletx.tasks.parts.edit_noise import EditNoise, EditNoiseConfig
+from fairseq_styletx.tasks.parts.refinement import Offer, Refinement
+from fairseq_styletx.tasks.parts.rounds import RoundsConfig
+from fairseq_styletx.tasks.parts.training import TrainingConfig, TrainingTask
 
 
 @dataclass
@@ -46,19 +45,19 @@ class EditBackTranslationTask(TrainingTask):
 
     def offer(self, sources: list[list[int]], styles: list[int]) -> list[Offer]:
         """The reranked beam's best. The model's own score helps here but cannot enter the pool."""
-        cfg, backend, names = self.cfg, SmallBackend(self.networks), self.corpus.styles
+        cfg, rewriter, names = self.cfg, SmallRewriter(self.networks), self.corpus.styles
         rerank = not cfg.no_rerank
-        wishes = Wishes(
+        options = RewriteOptions(
             NOT_THE_TARGET, cfg.strength, rerank=rerank, beam=cfg.candidates if rerank else 1
         )
-        pipeline, tokens = backend.pipeline(wishes), backend.tokens
+        pipeline, tokens = rewriter.pipeline(options), rewriter.tokens
         requests = [
-            with_tokens(pipeline, self.corpus.vocabulary.sentence(source), names[style])
+            tokens.request(pipeline, self.corpus.vocabulary.sentence(source), names[style])
             for source, style in zip(sources, styles, strict=True)
         ]
         offers = []
         for request, ([best, *_], _) in zip(requests, pipeline.run(requests), strict=True):
-            own = backend.trust * best.features.get(LOG_PROB, 0.0)
+            own = rewriter.trust * best.features.get(LOG_PROB, 0.0)
             offers.append(
                 (tokens.hypothesis(Attempt(request, best)).tokens, (best.score or 0.0) - own)
             )

@@ -7,8 +7,8 @@ from random import Random
 from fairseq.tasks import register_task
 
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.tasks.edit_noise import EditNoise, EditNoiseConfig
-from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
+from fairseq_styletx.tasks.parts.edit_noise import EditNoise, EditNoiseConfig
+from fairseq_styletx.tasks.parts.training import TrainingConfig, TrainingTask
 
 
 @dataclass

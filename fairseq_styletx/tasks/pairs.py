@@ -14,26 +14,26 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import II, MISSING
 from torch import Tensor
 
-from fairseq_styletx.backends.torch.loading import read_adapter
-from fairseq_styletx.backends.torch.network import TorchNetwork
 from fairseq_styletx.compat import option
-from fairseq_styletx.corpus.examples import Example, read_examples
-from fairseq_styletx.corpus.pairs import MAX_PAIR_WORDS
 from fairseq_styletx.data.example_datasets import ByteDataset, ByteDictionary, ExampleDataset
+from fairseq_styletx.data.noise.rewrites import Spoiler
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.generation.search import Hypothesis
-from fairseq_styletx.models.base import suits_half_precision
-from fairseq_styletx.models.pretrained import PretrainedRewriter
-from fairseq_styletx.noise.rewrites import Spoiler
-from fairseq_styletx.runs.finding import find_adapter
-from fairseq_styletx.runs.hub import newest_revision
-from fairseq_styletx.tasks import command_flags
-from fairseq_styletx.tasks.base import Precision
-from fairseq_styletx.tasks.command_flags import CommandFlags
-from fairseq_styletx.tasks.command_output import CommandGenerator, TypedLines
-from fairseq_styletx.tasks.rounds import turn_of
-from fairseq_styletx.tasks.text_refinement import TextRefinementConfig, refined_pairs
+from fairseq_styletx.formats.corpus.examples import Example, read_examples
+from fairseq_styletx.formats.corpus.pairs import MAX_PAIR_WORDS
+from fairseq_styletx.models.devices import best_device, suits_half_precision
+from fairseq_styletx.models.pretrained import AdaptedModel
+from fairseq_styletx.rewriters.pretrained.torch.loading import read_adapter
+from fairseq_styletx.rewriters.pretrained.torch.network import TorchNetwork
+from fairseq_styletx.rewriters.small.generation.search import Hypothesis
+from fairseq_styletx.storage.finding import find_adapter
+from fairseq_styletx.storage.hub import newest_revision
+from fairseq_styletx.tasks.parts.base import Precision
+from fairseq_styletx.tasks.parts.rounds import turn_of
+from fairseq_styletx.tasks.parts.text_refinement import TextRefinementConfig, refined_pairs
+from fairseq_styletx.tasks.patches import command_flags
+from fairseq_styletx.tasks.patches.command_flags import CommandFlags
+from fairseq_styletx.tasks.patches.command_output import CommandGenerator, TypedLines
 from fairseq_styletx.text.segmentation import rough_words
 from fairseq_styletx.text.styles import style_index
 
@@ -59,7 +59,7 @@ class StylePairsConfig(CommandFlags, TextRefinementConfig):
 
 @register_task("style_pairs", dataclass=StylePairsConfig)
 class StylePairsTask(FairseqTask):
-    model: PretrainedRewriter
+    model: AdaptedModel
     source_dictionary = target_dictionary = ByteDictionary()
 
     def __init__(self, cfg: StylePairsConfig) -> None:
@@ -72,7 +72,7 @@ class StylePairsTask(FairseqTask):
     @property
     def uses_half_precision(self) -> bool:
         """A CPU rewrites in single precision, as it does from an exported adapter."""
-        device = torch.device("cuda" if torch.cuda.is_available() and not self.cfg.cpu else "cpu")
+        device = torch.device("cpu") if self.cfg.cpu else best_device()
         return suits_half_precision(self.cfg.precision, device, on_cpu=self._is_training)
 
     def _path(self, split: str) -> Path:
@@ -95,7 +95,7 @@ class StylePairsTask(FairseqTask):
     def examples(self) -> list[Example]:
         return self._read(self.cfg.train_subset)
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> PretrainedRewriter:
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> AdaptedModel:
         if not hasattr(cfg, "backbone"):
             raise InputError("--task style_pairs needs --arch pretrained, or a checkpoint of one")
         # fairseq saves this very object, so a checkpoint knows its styles and its backbone.
@@ -170,15 +170,15 @@ class StylePairsTask(FairseqTask):
         return ByteDataset([tokens[:-1].tolist() for tokens in src_tokens])
 
     def build_generator(
-        self, models: list[PretrainedRewriter], args: GenerationConfig, **unused: object
+        self, models: list[AdaptedModel], args: GenerationConfig, **unused: object
     ) -> CommandGenerator:
         command_flags.refuse_unsupported(models, args)
         cfg, style, styles = self.cfg, self.target_style, self.model.settings.styles
         own_style = styles[style_index(styles, cfg.source_style)] if cfg.source_style else None
         self.model.merge()
-        wishes = command_flags.wishes_of(cfg, args, own_style)
+        options = command_flags.rewrite_options(cfg, args, own_style)
         pipeline, dictionary = (
-            TorchNetwork(self.model).backend().steered_by(Path(cfg.data)).pipeline(wishes),
+            TorchNetwork(self.model).rewriter().steered_by(Path(cfg.data)).pipeline(options),
             self.source_dictionary,
         )
         return CommandGenerator(

@@ -9,25 +9,24 @@ from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from fairseq_styletx.backends.small.backend import SmallBackend
-from fairseq_styletx.backends.small.options import RewritingOptions
-from fairseq_styletx.backends.small.tokens import with_tokens
 from fairseq_styletx.compat import spare_the_garbage_collector
-from fairseq_styletx.corpus.subwords import SPACE
 from fairseq_styletx.data.datasets import Pair, PairDataset
 from fairseq_styletx.data.vocabulary import EOS, Vocabulary
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.rewriter import Rewriter
-from fairseq_styletx.rewriting.pipeline import NOT_THE_TARGET
-from fairseq_styletx.tasks import command_flags, decoding_flags
-from fairseq_styletx.tasks.base import StyleTask, StyleTaskConfig, networks_of
-from fairseq_styletx.tasks.command_flags import CommandFlags
-from fairseq_styletx.tasks.command_output import CommandGenerator, TypedLines
+from fairseq_styletx.formats.corpus.subwords import SPACE
+from fairseq_styletx.models.encoder_decoder import EncoderDecoder
+from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET
+from fairseq_styletx.rewriters.small.options import SmallOptions
+from fairseq_styletx.rewriters.small.rewriter import SmallRewriter
+from fairseq_styletx.tasks.parts.base import StyleTask, StyleTaskConfig, networks_of
+from fairseq_styletx.tasks.patches import command_flags, decoding_flags
+from fairseq_styletx.tasks.patches.command_flags import CommandFlags
+from fairseq_styletx.tasks.patches.command_output import CommandGenerator, TypedLines
 from fairseq_styletx.text.styles import style_index
 
 
 @dataclass
-class StyleTransferConfig(StyleTaskConfig, RewritingOptions, CommandFlags):
+class StyleTransferConfig(StyleTaskConfig, SmallOptions, CommandFlags):
     pass
 
 
@@ -48,7 +47,7 @@ class StyleTransferTask(StyleTask):
 
     target_dictionary = source_dictionary
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Rewriter:
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> EncoderDecoder:
         model = super().build_model(cfg, from_checkpoint)
         self.networks = networks_of(model, self)
         return model
@@ -98,7 +97,7 @@ class StyleTransferTask(StyleTask):
 
     def build_generator(
         self,
-        models: list[Rewriter],
+        models: list[EncoderDecoder],
         args: GenerationConfig,
         prefix_allowed_tokens_fn: object = None,
         **unused: object,
@@ -107,17 +106,21 @@ class StyleTransferTask(StyleTask):
         if prefix_allowed_tokens_fn:
             raise InputError("prefix_allowed_tokens_fn is not supported; leave it out")
         spare_the_garbage_collector()
-        cfg, backend = self.cfg, SmallBackend(self.networks, None, decoding_flags.decoding_of(args))
+        cfg = self.cfg
+        rewriter = SmallRewriter(self.networks, None, decoding_flags.decoding_of(args))
         own_style = self.source_style or self.own_style
         if cfg.print_relevance and not self.networks.rewriter.predicts_relevance:
             raise InputError("this model predicts no relevance; leave out --print-relevance")
         details = command_flags.emptied_details(cfg)
-        wishes = command_flags.wishes_of(cfg, args, own_style, can_rerank=bool(cfg.classifier))
-        pipeline, style = backend.pipeline(wishes), self.corpus.styles[self.target_style]
+        options = command_flags.rewrite_options(
+            cfg, args, own_style, can_rerank=bool(cfg.classifier)
+        )
+        pipeline, style = rewriter.pipeline(options), self.corpus.styles[self.target_style]
+        tokens = rewriter.tokens
         return CommandGenerator(
             pipeline,
-            lambda tokens: with_tokens(pipeline, self.printed_vocabulary.sentence(tokens), style),
-            backend.tokens.hypothesis,
+            lambda ids: tokens.request(pipeline, self.printed_vocabulary.sentence(ids), style),
+            tokens.hypothesis,
             self.typed_lines,
             cfg.print_relevance,
             details,

@@ -11,11 +11,11 @@ from fairseq.tasks import register_task
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.datasets import Pair
-from fairseq_styletx.models.rewriter import Rewriter
-from fairseq_styletx.noise.words import ReplaceWords
-from fairseq_styletx.tasks.relevance import RelevanceConfig
-from fairseq_styletx.tasks.training import TrainingConfig, TrainingTask
-from fairseq_styletx.tasks.validation import collapse
+from fairseq_styletx.data.noise.words import ReplaceWords
+from fairseq_styletx.models.encoder_decoder import EncoderDecoder
+from fairseq_styletx.tasks.parts.relevance import RelevanceConfig
+from fairseq_styletx.tasks.parts.training import TrainingConfig, TrainingTask
+from fairseq_styletx.tasks.parts.validation import collapse
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,9 @@ class WstTransferTask(TrainingTask):
     def make_pairs(self, indices: list[int], epoch: int, rng: Random) -> list[Pair]:
         return list(self.real_pairs(self.train_split, indices))
 
-    def post_validate(self, model: Rewriter, stats: dict[str, Any], meters: MetersDict) -> None:
+    def post_validate(
+        self, model: EncoderDecoder, stats: dict[str, Any], meters: MetersDict
+    ) -> None:
         """A collapsed model can score well on style alone, and must not become the best."""
         if symptom := collapse(meters):
             logger.warning(

@@ -6,7 +6,7 @@ from itertools import permutations
 from pathlib import Path
 from random import Random
 
-from fairseq_styletx.corpus.examples import Example
+from fairseq_styletx.formats.corpus.examples import Example
 from ready.tables import Row, read_table
 
 PAIRS = Path(__file__).parents[2] / "pairs"

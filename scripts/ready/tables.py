@@ -4,7 +4,7 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.formats.lines import write_lines
 
 Row = dict[str, str]
 

@@ -10,13 +10,13 @@ from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from fairseq_styletx.backends.small.backend import SmallBackend
-from fairseq_styletx.backends.small.loading import load_small
 from fairseq_styletx.data.sentence import Sentence, Words, token_ids, word_starts
 from fairseq_styletx.evaluation.inputs import Direction
-from fairseq_styletx.generation.generator import Generator
-from fairseq_styletx.scoring.relevance import squash, word_relevance
-from fairseq_styletx.tasks.relevance import RelevanceConfig
+from fairseq_styletx.rewriters.small.generation.generator import Generator
+from fairseq_styletx.rewriters.small.loading import load_small
+from fairseq_styletx.rewriters.small.rewriter import SmallRewriter
+from fairseq_styletx.rewriters.small.scoring.relevance import squash, word_relevance
+from fairseq_styletx.tasks.parts.relevance import RelevanceConfig
 from fairseq_styletx.text.styles import other_style
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
@@ -31,14 +31,14 @@ COLOURS = colormaps["Oranges"]
 Line = list[tuple[str, float]]
 
 
-class Example(NamedTuple):
+class HeatMap(NamedTuple):
     source: Line
     output: Line
 
 
 def _examples(
-    backend: SmallBackend, scale: float, texts: list[str], own: int, target: int
-) -> list[Example]:
+    backend: SmallRewriter, scale: float, texts: list[str], own: int, target: int
+) -> list[HeatMap]:
     networks = backend.networks
     vocabulary, generator = networks.corpus.vocabulary, Generator(networks.rewriter)
     sentences = [s for s in vocabulary.parse(texts, backend.tokenizer) if s.words]
@@ -60,11 +60,11 @@ def _examples(
         words = vocabulary.group(output.tokens)
         at_starts = [(predicted or [])[start] for start in word_starts(words)]
         source = line(sentence, sentence.word_ids, squashed.tolist())
-        examples.append(Example(source, line(sentence, words, at_starts)))
+        examples.append(HeatMap(source, line(sentence, words, at_starts)))
     return examples
 
 
-def _draw(examples: list[Example]) -> Figure:
+def _draw(examples: list[HeatMap]) -> Figure:
     figure = Figure(figsize=(11, 0.85 * len(examples) + 0.6), layout="constrained")
     axes = figure.subplots()
     for number, example in enumerate(examples):

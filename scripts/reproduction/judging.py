@@ -11,7 +11,7 @@ from fairseq_styletx import StyleTransfer
 from fairseq_styletx.evaluation.inputs import Direction, read_direction
 from fairseq_styletx.evaluation.metrics import RESAMPLES, Score, with_intervals
 from fairseq_styletx.evaluation.panel import Judges
-from fairseq_styletx.text.lines import DEFAULT_ENCODING, write_lines
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING, write_lines
 from reproduction.training import Run
 
 MOST_VALIDATION_SENTENCES = 1000
@@ -44,7 +44,7 @@ def mean_score(values: ArrayLike) -> Score:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredRun:
     run: Run
     own_seconds: float
     splits: Splits

@@ -11,10 +11,10 @@ from fairseq_styletx.data.sentence import token_ids
 from fairseq_styletx.evaluation.inputs import Direction
 from fairseq_styletx.evaluation.metrics import Score, with_intervals
 from fairseq_styletx.evaluation.panel import Judges
-from fairseq_styletx.runs.layout import BIN
-from fairseq_styletx.runs.pool import Entry, Pool
-from fairseq_styletx.tasks.refinement import TOKEN
-from fairseq_styletx.text.lines import DEFAULT_ENCODING
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING
+from fairseq_styletx.storage.layout import BIN
+from fairseq_styletx.storage.pool import Entry, Pool
+from fairseq_styletx.tasks.parts.refinement import TOKEN
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim
 from reproduction.recurrence import rounds_of

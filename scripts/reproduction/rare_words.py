@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from fairseq_styletx.backends.small.loading import load_small
-from fairseq_styletx.backends.small.networks import Networks
 from fairseq_styletx.data.corpus import Split
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.data.sentence import WordIds, Words, token_ids
@@ -15,9 +13,11 @@ from fairseq_styletx.data.vocabulary import UNK
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.evaluation.panel import Judges
 from fairseq_styletx.evaluation.protocols import SVM
-from fairseq_styletx.generation.generator import Generator
-from fairseq_styletx.scoring.lexicon import style_lexicon
-from fairseq_styletx.tasks.style_noise import StyleNoiseConfig
+from fairseq_styletx.rewriters.small.generation.generator import Generator
+from fairseq_styletx.rewriters.small.loading import load_small
+from fairseq_styletx.rewriters.small.networks import Networks
+from fairseq_styletx.rewriters.small.scoring.lexicon import style_lexicon
+from fairseq_styletx.tasks.parts.style_noise import StyleNoiseConfig
 from fairseq_styletx.text.styles import other_style
 from reproduction.analysis import Analysis
 from reproduction.claims import Claim

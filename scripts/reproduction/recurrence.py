@@ -2,7 +2,7 @@
 
 from itertools import count, takewhile
 
-from fairseq_styletx.runs.pool import Entry, Pool
+from fairseq_styletx.storage.pool import Entry, Pool
 from reproduction.analysis import Analysis
 from reproduction.training import Run
 

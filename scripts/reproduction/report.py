@@ -9,10 +9,10 @@ from tabulate import tabulate
 
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.evaluation.protocols import HEADINGS
-from fairseq_styletx.text.lines import write_lines
+from fairseq_styletx.formats.lines import write_lines
 from reproduction.analysis import Analysis
 from reproduction.claims import REPORTED, Claim, compare
-from reproduction.judging import Scored
+from reproduction.judging import ScoredRun
 
 FORMAT_VERSION = 1
 TITLES = {"sedae": "SE-DAE, Table IV", "wst": "WST, Table 3", "edit": "The default recipe"}
@@ -27,7 +27,7 @@ def _markdown(rows: list[dict[str, str]]) -> str:
     return tabulate(rows, "keys", "github", disable_numparse=True) + "\n"
 
 
-def _variant_rows(table: list[Scored], split: str) -> list[dict[str, str]]:
+def _variant_rows(table: list[ScoredRun], split: str) -> list[dict[str, str]]:
     rows = []
     for scored in table:
         variant, scores = scored.run.variant, scored.splits[split]
@@ -49,7 +49,7 @@ def _claim_row(claim: Claim) -> dict[str, str]:
     }
 
 
-def _entry(scored: Scored) -> dict[str, Any]:
+def _entry(scored: ScoredRun) -> dict[str, Any]:
     variant = scored.run.variant
     return {
         "table": variant.table,
@@ -65,7 +65,7 @@ def _entry(scored: Scored) -> dict[str, Any]:
 
 
 def write_report(
-    out: Path, settings: dict[str, Any], scored: list[Scored], analyses: list[Analysis]
+    out: Path, settings: dict[str, Any], scored: list[ScoredRun], analyses: list[Analysis]
 ) -> str:
     """Returns the tables."""
     claims = compare({row.run.variant.key: row.splits["test"] for row in scored})

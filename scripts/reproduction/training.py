@@ -15,12 +15,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from fairseq_styletx.files import replacing
-from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import USER_DIR, Stage
-from fairseq_styletx.runner.process import run_command
-from fairseq_styletx.runner.training import has_all_updates, plan
-from fairseq_styletx.runs.layout import BIN
+from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.storage.layout import BIN
+from fairseq_styletx.training.job import Job
+from fairseq_styletx.training.recipes.catalogue import RECIPES
+from fairseq_styletx.training.recipes.stage import USER_DIR, Stage
+from fairseq_styletx.training.running.stages import new_manifest, run_stage
 from reproduction.variants import Variant
 
 # A stage is finished once its folder has this file, which holds the seconds that it took.
@@ -83,7 +83,8 @@ class Run:
 
     def _link(self) -> None:
         """Leaves a finished run as it is, since another process may be scoring it."""
-        manifest = plan(self.variant.table, self.variant.stages, self.job)
+        settings = RECIPES[self.variant.table](self.job).settings
+        manifest = new_manifest({"recipe": self.variant.table, **settings}, self.variant.stages)
         replace(manifest, finished=list(self.seconds), seconds_spent=self.seconds).save(self.folder)
         for name, target in (self.stage_folders | {BIN: self.stage_folders["dictionary"]}).items():
             target.mkdir(parents=True, exist_ok=True)
@@ -96,11 +97,8 @@ class Run:
         if (folder / FINISHED).exists():
             return
         print(f"{self.variant.key}: {stage.name}", end="", file=sys.stderr, flush=True)
-        for path in stage.stale:
-            (self.folder / path).unlink(missing_ok=True)
-        if not has_all_updates(stage, self.folder):
-            for _ in run_command(stage.command, self.folder, folder / LOG, stage.workers):
-                pass
+        for _ in run_stage(stage, self.folder, folder / LOG):
+            pass
         seconds = time.monotonic() - started
         with replacing(folder / FINISHED) as stream:
             stream.write(f"{seconds:.1f}".encode())

@@ -4,12 +4,17 @@ import math
 import shlex
 from dataclasses import dataclass, replace
 
-from fairseq_styletx.recipes.common import binarizing_stages, classifier_stage, rewriter_stage
-from fairseq_styletx.recipes.edit import edit_recipe
-from fairseq_styletx.recipes.job import Job
-from fairseq_styletx.recipes.stage import Schedule, Stage
-from fairseq_styletx.recipes.wst import wst_recipe
-from fairseq_styletx.runs.layout import LANGUAGE_MODEL
+from fairseq_styletx.storage.layout import LANGUAGE_MODEL
+from fairseq_styletx.training.job import Job
+from fairseq_styletx.training.recipes.common import (
+    binarizing_stages,
+    classifier_stage,
+    rewriter_stage,
+)
+from fairseq_styletx.training.recipes.edit import edit_stages
+from fairseq_styletx.training.recipes.schedules import rounds
+from fairseq_styletx.training.recipes.stage import Schedule, Stage
+from fairseq_styletx.training.recipes.wst import wst_stages
 
 # These undo what the recipes add to every stage, and to every rewriter's.
 PLAIN_TRAINING = "--lr-scheduler fixed --clip-norm 0"
@@ -83,9 +88,9 @@ def _sedae_stages(job: Job, full: bool) -> list[Stage]:
             _full_stage(job, "back_translation", f"{refining} --arch sedae --lr 1e-4", 20, 32),
         ]
     model = "--arch sedae_small --lexical-shortcut"
-    first = job.rounds(passes=8, most=1_300_000, round_size=32_000, words_per_second=4000)
-    one_round = job.rounds(passes=0, most=0, round_size=SEDAE_ROUND, words_per_second=2400)
-    rounds = replace(one_round, epochs=SEDAE_EPOCHS, seconds=SEDAE_EPOCHS * one_round.seconds)
+    first = rounds(job, passes=8, most=1_300_000, round_size=32_000, words_per_second=4000)
+    one_round = rounds(job, passes=0, most=0, round_size=SEDAE_ROUND, words_per_second=2400)
+    refined = replace(one_round, epochs=SEDAE_EPOCHS, seconds=SEDAE_EPOCHS * one_round.seconds)
     return [
         *start,
         rewriter_stage(job, "denoising", f"{denoising} {model} --lr 3e-3", first),
@@ -111,7 +116,7 @@ def sedae_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]
 
 
 def _wst_stages(job: Job, full: bool) -> list[Stage]:
-    stages = wst_recipe(job)
+    stages = wst_stages(job)
     if not full:
         return stages
     stage_1 = "--task wst_reconstruction --arch wst --criterion relevance_reconstruction --lr 5e-4"
@@ -174,7 +179,7 @@ def recurring(stages: list[Stage]) -> list[Stage]:
 
 
 def edit_variants(job: Job, minutes: float | None) -> list[Variant]:
-    stages = shortened(edit_recipe(job), job, minutes)
+    stages = shortened(edit_stages(job), job, minutes)
 
     def throughout(flag: str) -> list[Stage]:
         return with_flags(stages, denoising=flag, back_translation=flag)

@@ -7,8 +7,8 @@ from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fairseq_styletx.data.prompts import Prompts
-from fairseq_styletx.runs.adapter import AdapterSettings
-from fairseq_styletx.runs.finding import SHIPPED
+from fairseq_styletx.storage.adapter import AdapterSettings
+from fairseq_styletx.storage.finding import SHIPPED
 
 BEAM, BATCH = 4, 10
 # New tokens allowed beyond the longest source's. A loose limit would let the search run on.

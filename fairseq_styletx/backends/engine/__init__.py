@@ -1,1 +1,0 @@
-"""A pretrained rewriter run by the engine."""

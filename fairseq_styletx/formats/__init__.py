@@ -1,0 +1,1 @@
+"""Users' files: lines of text, tables, and corpus folders."""

@@ -1,0 +1,60 @@
+"""Writing a prepared corpus into a folder that may hold an earlier one, or a user's own files."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from fairseq_styletx.errors import InputError, refuse_newer
+from fairseq_styletx.storage.files import replacing
+
+FORMAT_VERSION = 1
+FILE_NAME = "prepared.json"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _recorded(folder: Path) -> dict[str, str]:
+    """The digest of each file that was written here before."""
+    path = folder / FILE_NAME
+    if not path.exists():
+        return {}
+    try:
+        fields = json.loads(path.read_bytes())
+        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
+        return {**fields["files"]}
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(f"{path} is damaged or not ours; give --out another folder") from None
+
+
+def write_prepared(folder: Path, files: Mapping[str, bytes], source: Path | None = None) -> None:
+    """Replace all that was written before, unless a file of the user's is in the way.
+
+    That is one that would be lost or taken for a style, other than the table that is the `source`.
+    """
+    recorded, earlier = _recorded(folder), []
+    for path in sorted(folder.iterdir()) if folder.exists() else ():
+        name = path.name.removesuffix(".partial")
+        is_style = name.lower().startswith(("train.", "valid."))
+        is_source = source is not None and path.resolve() == source.resolve()
+        if not (name in files or name in recorded or (is_style and not is_source)):
+            continue
+        content = path.read_bytes() if path.is_file() else None
+        is_ours = content is not None and _digest(content) == recorded.get(path.name)
+        if is_ours or (name != path.name and name in recorded):
+            earlier.append(path)
+        elif content is None or content != files.get(path.name):
+            raise InputError(
+                f"{path} was not written by prepare, or was changed since; move it, or give --out "
+                "another folder"
+            )
+    # In this order, whatever an interruption leaves is on record.
+    for path in earlier:
+        path.unlink()
+    digests = {name: _digest(content) for name, content in files.items()}
+    record = json.dumps({"format_version": FORMAT_VERSION, "files": digests}, indent=2) + "\n"
+    for name, content in {FILE_NAME: record.encode(), **files}.items():
+        with replacing(folder / name, own_folder=True) as stream:
+            stream.write(content)

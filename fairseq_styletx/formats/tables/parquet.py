@@ -1,0 +1,89 @@
+"""Parquet. A copy keeps every column's type."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.formats.tables.base import Added, Cell, NewColumns, Row, Table, as_text
+from fairseq_styletx.formats.tables.columns import Columns, locate
+
+ROWS_PER_BATCH = 10_000
+TYPES = {str: pa.string(), float: pa.float64()}
+
+
+def _texts(column: pa.Array) -> list[str]:
+    """Arrow spells more types than Python can hold, such as times in nanoseconds."""
+    if not pa.types.is_floating(column.type):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            column = column.cast(pa.large_string())
+    return list(map(as_text, column.to_pylist()))
+
+
+class Parquet(Table):
+    format, unit = "parquet", "row"
+
+    def __init__(self, path: Path, columns: Columns) -> None:
+        self.path = path
+        with self._open() as file:
+            self._schema = file.schema_arrow
+        self._places = locate(self.header, columns, str(path))
+        for field in map(self._schema.field, self._places):
+            if pa.types.is_nested(field.type):
+                raise InputError(f"{path}: {field.name!r} holds several values; choose another")
+
+    @contextmanager
+    def _open(self) -> Iterator[pq.ParquetFile]:
+        with self.path.open("rb") as stream:
+            try:
+                yield pq.ParquetFile(stream)
+            except (pa.ArrowException, OSError):
+                raise InputError(f"{self.path} is damaged or not Parquet; save it again") from None
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        with self._open() as file:
+            yield from file.iter_batches(ROWS_PER_BATCH)
+
+    @property
+    def header(self) -> list[str]:
+        return self._schema.names
+
+    def _rows(self) -> Iterator[Row]:
+        done = 0
+        for batch in self._batches():
+            wanted = zip(*(_texts(batch.column(place)) for place in self._places), strict=True)
+            for place, values in enumerate(wanted):
+                yield Row(done + place + 1, list(values), (batch, place))
+            done += len(batch)
+
+    def cells(self, row: Row) -> list[str]:
+        batch, place = row.record
+        return [_texts(column.slice(place, 1))[0] for column in batch.columns]
+
+    def copy(self, stream: BinaryIO, names: NewColumns, added: Added) -> None:
+        fields = _fields(names)
+        schema = pa.schema([*self._schema, *fields], self._schema.metadata)
+        with pq.ParquetWriter(stream, schema) as writer:
+            for batch in self._batches():
+                new = _arrays(list(islice(added, len(batch))), fields)
+                writer.write_batch(pa.record_batch([*batch.columns, *new], schema=schema))
+
+
+def _fields(names: NewColumns) -> list[pa.Field]:
+    return [pa.field(name, TYPES[kind]) for name, kind in names.items()]
+
+
+def _arrays(rows: list[Sequence[Cell]], fields: list[pa.Field]) -> list[pa.Array]:
+    return [pa.array([row[p] for row in rows], field.type) for p, field in enumerate(fields)]
+
+
+def write_parquet(stream: BinaryIO, names: NewColumns, rows: Added) -> None:
+    fields = _fields(names)
+    with pq.ParquetWriter(stream, schema := pa.schema(fields)) as writer:
+        while batch := list(islice(rows, ROWS_PER_BATCH)):
+            writer.write_batch(pa.record_batch(_arrays(batch, fields), schema=schema))

@@ -1,5 +1,0 @@
-"""An optimizer and a learning-rate schedule."""
-
-from fairseq_styletx.optim import budget_decay, two_rate_adam
-
-__all__ = ["budget_decay", "two_rate_adam"]

@@ -1,0 +1,36 @@
+"""How a caller wants texts rewritten."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairseq_styletx.errors import InputError
+
+DEFAULT_STRENGTH = 0.5
+MAX_NBEST = 100
+
+
+@dataclass(frozen=True)
+class RewriteOptions:
+    """The texts' style is detected if `source` is None. A `beam` of 0 leaves that to the model."""
+
+    source: str | None = None
+    strength: float = DEFAULT_STRENGTH
+    keep: Sequence[str] = ()
+    nbest: int = 1
+    rerank: bool = True
+    relevance: bool = False
+    beam: int = 0
+    easing: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.strength <= 1:
+            raise InputError(f"the strength is {self.strength}; give a number from 0 to 1")
+        if not self.rerank and self.strength not in (0, DEFAULT_STRENGTH):
+            raise InputError(
+                "strength acts by reranking, which needs a classifier and no --no-rerank"
+            )
+
+    @property
+    def push(self) -> float:
+        """What strength multiplies the weights of style by: from nothing to four, if not eased."""
+        return self.easing * (self.strength / DEFAULT_STRENGTH) ** 2

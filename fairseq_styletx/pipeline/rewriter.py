@@ -1,0 +1,24 @@
+"""What `StyleTransfer` asks of a kind of model."""
+
+from typing import Protocol
+
+from fairseq_styletx.pipeline.explanation import ExplainedLine
+from fairseq_styletx.pipeline.options import RewriteOptions
+from fairseq_styletx.pipeline.pipeline import Pipeline
+
+
+class Rewriter(Protocol):
+    @property
+    def styles(self) -> list[str]: ...
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether a text takes a good part of a second or more."""
+
+    def prepare(self) -> None:
+        """Load what only some styles need."""
+
+    def pipeline(self, options: RewriteOptions) -> Pipeline: ...
+
+    def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
+        """Each word's relevance to `style`, or else to the likeliest that bears on `target`."""

@@ -1,0 +1,57 @@
+"""Converted networks, kept beside Hugging Face's downloads. Each is there whole or not at all."""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+from huggingface_hub import constants
+
+from fairseq_styletx.rewriters.pretrained.onnx.layout import FORMAT_VERSION
+from fairseq_styletx.storage import hub
+from fairseq_styletx.storage.adapter import damaged_weights
+
+# A smaller model is converted in a moment.
+ANNOUNCED_BYTES = 50_000_000
+
+
+def _fingerprint(name: str, revision: str, adapter: Path | None, rank: int) -> str:
+    """A model in a folder has no revision, so its files' sizes and times stand for one."""
+    files = sorted(Path(name).glob("*.*")) if Path(name).is_dir() else []
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    digest = hashlib.sha256(repr((name, revision, rank, stamps)).encode())
+    try:
+        digest.update(adapter.read_bytes() if adapter else b"")
+    except OSError:
+        raise damaged_weights(adapter) from None
+    return digest.hexdigest()[:20]
+
+
+def converted(name: str, revision: str = "", adapter: Path | None = None, rank: int = 0) -> Path:
+    """The folder of a language model with its `adapter`, or without one of a classifier."""
+    label = f"v{FORMAT_VERSION}-{_fingerprint(name, revision, adapter, rank)}"
+    folder = Path(constants.HF_ASSETS_CACHE, "fairseq-styletx", label)
+    if folder.exists():
+        return folder
+    from fairseq_styletx.rewriters.pretrained.onnx.conversion import convert
+
+    source, partial = hub.local_folder(name, revision), folder.with_suffix(".partial")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if folder.exists():
+            return folder
+        if sum(path.stat().st_size for path in source.glob("*.safetensors")) > ANNOUNCED_BYTES:
+            print(f"Converting {name} for the engine, once.", file=sys.stderr)
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        try:
+            convert(name, source, partial, adapter, rank)
+            for path in partial.iterdir():
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+    return folder

@@ -1,0 +1,38 @@
+"""Converting a Hugging Face model for the engine."""
+
+import json
+import shutil
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from fairseq_styletx.rewriters.pretrained.onnx.deberta import write_deberta
+from fairseq_styletx.rewriters.pretrained.onnx.graph import Graph
+from fairseq_styletx.rewriters.pretrained.onnx.layout import (
+    FACTS,
+    FORMAT_VERSION,
+    TOKENIZER,
+    WEIGHTS,
+    UnsupportedError,
+)
+from fairseq_styletx.rewriters.pretrained.onnx.llama import write_llama
+from fairseq_styletx.rewriters.pretrained.onnx.weights import HubWeights
+from fairseq_styletx.storage import hub
+
+
+def convert(name: str, source: Path, folder: Path, adapter: Path | None, rank: int) -> None:
+    """A language model with its `adapter`, or without one a classifier."""
+    with (folder / WEIGHTS).open("wb") as weights:
+        graph = Graph(weights)
+        try:
+            original = HubWeights(name, source, adapter)
+            if not (source / TOKENIZER).exists():
+                raise UnsupportedError(f"the engine cannot run {name}, which has no {TOKENIZER}")
+            facts = (
+                write_llama(graph, original, rank) if adapter else write_deberta(graph, original)
+            )
+        except (FileNotFoundError, KeyError, ValueError, TypeError, SafetensorError):
+            raise hub.damaged(name) from None
+    graph.save(folder)
+    shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
+    (folder / FACTS).write_text(json.dumps({"format_version": FORMAT_VERSION, **facts}))

@@ -1,0 +1,47 @@
+"""Opening a converted network."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import onnxruntime
+import psutil
+from tokenizers import Tokenizer
+
+from fairseq_styletx.errors import DamagedModelError
+from fairseq_styletx.rewriters.pretrained.onnx.layout import FACTS, GRAPH, TOKENIZER
+
+ONLY_FATAL = 4
+
+
+class Converted(NamedTuple):
+    session: onnxruntime.InferenceSession
+    tokenizer: Tokenizer
+    facts: dict[str, Any]
+
+
+def thread_count() -> int:
+    """As torch chooses. The runtime itself would take, and pin itself to, every core there is."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    if given.isdecimal() and int(given):
+        return int(given)
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
+
+
+def open_network(folder: Path) -> Converted:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = thread_count(), ONLY_FATAL
+    # The graphs are written as they should run, and shapes differ from call to call.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        facts = json.loads((folder / FACTS).read_bytes())
+    except Exception:  # Neither library's errors have another base.
+        raise DamagedModelError(f"{folder} is damaged; delete it, and it is made again") from None
+    return Converted(session, tokenizer, facts)

@@ -1,0 +1,66 @@
+"""`card.json`: which languages a model knows, and how far its rewrites can be trusted."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from fairseq_styletx.errors import DamagedModelError, refuse_newer
+from fairseq_styletx.storage.files import replacing
+
+FORMAT_VERSION = 1
+FILE_NAME = "card.json"
+
+# Of a logistic regression, by the features' names.
+Coefficients = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Card:
+    """Without `languages` any is tried, and without `confidence` none is stated.
+
+    `source_styles` are those that it rewrites from but not into. `failure` is why training failed.
+    `easing` multiplies the weights of style, for each style that it names.
+    """
+
+    languages: list[str] = field(default_factory=list)
+    confidence: Coefficients = field(default_factory=dict)
+    source_styles: list[str] = field(default_factory=list)
+    failure: str = ""
+    easing: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Card":
+        path = folder / FILE_NAME
+        if not path.exists():
+            return cls()
+        key = "format_version"
+        try:
+            fields = {
+                "source_styles": [],
+                "failure": "",
+                "easing": {},
+                **json.loads(path.read_bytes()),
+            }
+            refuse_newer(path, fields[key], FORMAT_VERSION)
+            for key in ("languages", "source_styles"):
+                if not (isinstance(fields[key], list) and set(map(type, fields[key])) <= {str}):
+                    raise TypeError(fields[key])
+            if not (isinstance(failure := fields[key := "failure"], str) and failure.isprintable()):
+                raise TypeError(failure)
+            confidence = fields[key := "confidence"]
+            if not all(map(math.isfinite, confidence.values())):
+                raise ValueError(confidence)
+            easing = fields[key := "easing"]
+            if not all(0 < value <= 1 for value in easing.values()):
+                raise ValueError(easing)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise DamagedModelError(f"{path} is damaged at {key!r}; restore or delete it") from None
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__})
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / FILE_NAME) as stream:
+            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+            stream.write(json.dumps(fields, indent=2).encode() + b"\n")

@@ -1,0 +1,43 @@
+"""Finding a model's folder by name, and its styles without loading it."""
+
+from pathlib import Path
+
+from fairseq_styletx.errors import DamagedModelError, InputError
+from fairseq_styletx.storage.adapter import AdapterSettings, is_adapter
+from fairseq_styletx.storage.layout import BIN, MODEL
+from fairseq_styletx.storage.manifest import Manifest
+
+# Only a string is a name, so a folder that is called the same can be given as `./small`.
+SHIPPED = {name: Path(__file__).with_name("shipped") / name for name in ("ready", "small")}
+DEFAULT_MODEL = "ready"
+
+
+def find_model(name: str | Path | None) -> Path:
+    name = DEFAULT_MODEL if name is None else name
+    return SHIPPED[name] if isinstance(name, str) and name in SHIPPED else Path(name).expanduser()
+
+
+def adapter_in(folder: Path) -> Path | None:
+    """The adapter's own folder, of an export or of a run. A small model has none."""
+    if is_adapter(folder):
+        return folder
+    if MODEL not in Manifest.load_finished(folder).stages:
+        return None
+    if not is_adapter(folder / MODEL):
+        raise DamagedModelError(f"{folder / MODEL} is missing or damaged; restore it")
+    return folder / MODEL
+
+
+def find_adapter(name: str | Path) -> Path:
+    if adapter := adapter_in(find_model(name)):
+        return adapter
+    raise InputError(
+        f"{name} is a small model, which cannot learn more; start from ready, or from a run of "
+        "pairs or of --recipe pretrained"
+    )
+
+
+def styles_of(folder: Path) -> list[str]:
+    if adapter := adapter_in(folder):
+        return AdapterSettings.load(adapter).styles
+    return sorted(path.name[5:-4] for path in (folder / BIN).glob("dict.*.txt"))

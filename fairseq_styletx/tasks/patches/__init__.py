@@ -1,0 +1,1 @@
+"""What fairseq's own commands need in order to rewrite with these tasks."""

@@ -1,0 +1,1 @@
+"""From a user's data to a validated model, by stock fairseq commands."""

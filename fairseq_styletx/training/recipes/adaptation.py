@@ -1,0 +1,66 @@
+"""The settings of the model that the pretrained recipe starts from, and of the one it makes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.storage.adapter import DEFAULT_BACKBONE, DEFAULT_RANK, AdapterSettings
+from fairseq_styletx.storage.finding import find_adapter
+from fairseq_styletx.text.styles import MAX_STYLES
+from fairseq_styletx.training.job import Job
+
+ENGLISH_ENTAILMENT = "cross-encoder/nli-deberta-v3-small"
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    job: Job
+
+    @cached_property
+    def start(self) -> AdapterSettings:
+        """Of the model to go on from, or of a bare backbone."""
+        given = self.job.data.given
+        name = self.job.backbone or DEFAULT_BACKBONE
+        name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        if not given.start:
+            return AdapterSettings(name, "", DEFAULT_RANK, [], [], {}, "")
+        found = AdapterSettings.load(find_adapter(given.start))
+        if self.job.backbone and name != found.backbone:
+            raise InputError(
+                f"{given.from_model} is built on {found.backbone}; leave out --backbone"
+            )
+        return found
+
+    @property
+    def new_styles(self) -> list[str]:
+        return [style for style in self.job.data.styles if style not in self.start.styles]
+
+    @cached_property
+    def goal(self) -> AdapterSettings:
+        """Of the model that it leads to. The old styles stay as they were."""
+        start, new = self.start, self.new_styles
+        if len(start.styles + new) > MAX_STYLES:
+            raise InputError(f"a model can have {MAX_STYLES} styles; teach fewer, or start afresh")
+        opposites = (
+            dict(self.job.data.directions) if len(new) == len(self.job.data.styles) == 2 else {}
+        )
+        return replace(
+            start,
+            styles=start.styles + new,
+            meaning_styles=start.meaning_styles + new * (not self.job.are_dialects),
+            opposites=start.opposites | opposites,
+        )
+
+    @cached_property
+    def language(self) -> str:
+        from fairseq_styletx.training.examples.language import language_of  # Slow to import.
+
+        return language_of(self.job.data.some_texts)
+
+    @property
+    def filter_model(self) -> str:
+        """What checks that a chat model's rewrites keep the meaning, if anything can."""
+        if not self.job.are_dialects or self.job.data.styles[0] in self.start.meaning_styles:
+            return ""
+        return self.start.entailment_model or ENGLISH_ENTAILMENT * (self.language == "en")

@@ -1,0 +1,126 @@
+"""`styletx transfer --llm`, against a mock endpoint."""
+
+import json
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from fairseq_styletx.formats.lines import write_lines
+from fairseq_styletx.rewriters.chat.choice import ChatChoice
+from fairseq_styletx.training.examples.from_chat import written_pairs
+from tests.support.chat_server import chat_server, failed, said
+from tests.support.helpers import refusal, run
+
+KEY = "sk-not-a-real-key"
+
+
+def logged(text):
+    return said(f"Log: {text}")
+
+
+def transfer(server, flags=""):
+    return f"styletx transfer --to 'like a log' --llm mock --llm-url {server.url} {flags}"
+
+
+def test_spans_and_kept_words_survive_and_faults_are_counted():
+    replies = {
+        "We sail at 9:30 from Oslo.": said("At 9:30 we depart from Christiania."),
+        "Pay the $5 fee now.": said("Settle the $7 fee forthwith."),
+        "Go away.": said(None, refusal="No."),
+        "It rains.": said("Rain, then", "length"),
+    }
+    with chat_server(replies.get) as server:
+        result = run(transfer(server, "--keep oslo"), "\n".join([*replies, "", "It rains."]))
+    assert result.stdout.split("\n") == [
+        "At 9:30 we depart from Oslo.",
+        "Settle the $5 fee forthwith.",
+        *("Go away.", "It rains.", "", "It rains.", ""),
+    ]
+    lines = result.stderr.splitlines()
+    assert lines[0] == f"Your texts will be sent to {server.url}, for mock: 4 requests."
+    assert lines[-2:] == ["Dropped refusals: 1", "Dropped truncated replies: 2"]
+    assert "warning: line 3 could not be made like a log" in lines
+    assert sorted(request.text for request in server.requests) == sorted(replies)
+
+
+def test_a_table_gets_its_column_and_json_its_edits(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,We sail.\n2,NaN\n")
+    with chat_server(logged) as server:
+        table = run(transfer(server, f"{tmp_path}/a.csv")).stdout
+        record = json.loads(run(transfer(server, "--json"), "We sail.").stdout)
+    assert table == "id,text,rewrite\n1,We sail.,Log: We sail.\n2,NaN,\n"
+    assert record["edits"] == [{"start": 0, "end": 0, "before": "", "after": "Log: "}]
+
+
+def test_no_reply_is_paid_for_twice_and_the_key_is_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    texts, broken = [f"We sail on day {n}." for n in range(12)], {"We sail on day 6."}
+
+    def answer(text):
+        return failed(401, f"Wrong key {KEY}") if text in broken else logged(text)
+
+    with chat_server(answer) as server:
+        command = transfer(server, f"--llm-cache {tmp_path}/replies")
+        first = run(command, "\n".join(texts), check=False)
+        broken.clear()
+        second = run(command, "\n".join(texts))
+    assert first.returncode == 1
+    assert first.stderr.endswith("401 ('Wrong key ...'); set OPENAI_API_KEY to a key for it\n")
+    assert second.stdout.splitlines() == [f"Log: {text}" for text in texts]
+    assert Counter(r.text for r in server.requests) == Counter([*texts, "We sail on day 6."])
+    assert {(r.key, r.model, r.path) for r in server.requests} == {
+        (KEY, "mock", "/v1/chat/completions")
+    }
+    assert KEY.encode() not in (tmp_path / "replies").read_bytes()
+
+
+def test_a_busy_server_is_asked_again():
+    answers = iter([failed(429, "Slow down"), failed(503, "Busy"), said("Log: calm.")])
+    with chat_server(lambda text: next(answers)) as server:
+        assert run(transfer(server), "It is calm.").stdout == "Log: calm.\n"
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [(failed(404, "No model"), "check --llm"), ((200, {"page": 1}), "as a chat API does")],
+)
+def test_a_wrong_server_gets_its_cause(answer, message):
+    with chat_server(lambda text: answer) as server:
+        result = run(transfer(server), "Hello there.", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--llm-url localhost:1", "not an address like"),
+        ("--llm-url {url}?key=a", "put the key in OPENAI_API_KEY"),
+        ("--model small", "--model does not go with --llm"),
+        ("--to ' '", "--to must describe the style"),
+        ("--examples {folder}/many.txt", "give 1 to 20 examples"),
+        ("--llm-cache {folder}/many.txt", "cannot keep replies"),
+        ("--llm-cache {folder}/newer", "saved by a newer"),
+    ],
+)
+def test_mistakes_get_one_line_and_nothing_is_sent(tmp_path, flags, message):
+    write_lines(tmp_path / "many.txt", ["All well."] * 21)
+    with closing(sqlite3.connect(tmp_path / "newer")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with chat_server(logged) as server:
+        command = transfer(server, flags.format(url=server.url, folder=tmp_path))
+        assert message in refusal(command, "Hello there.")
+    assert server.requests == []
+    assert (tmp_path / "many.txt").read_text() == "All well.\n" * 21
+
+
+def test_a_time_limit_stops_the_asking_but_not_the_use_of_earlier_replies(tmp_path):
+    texts = [f"We sail on day {n}." for n in range(40)]
+    with chat_server(logged) as server:
+        chat = ChatChoice("mock", "log", server.url)
+        written_pairs(chat, texts[:16], ("a", "b"), tmp_path / "cache", "", 100)
+        corpus = written_pairs(chat, texts, ("a", "b"), tmp_path / "cache", "", -1)
+    assert len(server.requests) == len(corpus.train + corpus.valid) == 16
+    assert corpus.dropped == {"texts that were not asked about, for lack of time": 24}

@@ -1,0 +1,67 @@
+"""The manual's examples, links and figures."""
+
+import re
+import shutil
+
+import pytest
+
+from tests.support.helpers import logged, printed, shell
+from tests.support.paths import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+
+
+def test_the_architecture_pages_proposer_prints_what_the_page_shows(capsys):
+    exec(blocks("docs/architecture.md", "python")[0], {})
+    assert [capsys.readouterr().out] == blocks("docs/architecture.md", "text")
+
+
+def test_the_architecture_page_lists_the_layers_that_are_checked():
+    rows = re.findall(r"(?m)^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    [layers] = re.findall(r"(?s)layers = \[(.*?)\]", (ROOT / "pyproject.toml").read_text("utf-8"))
+    assert re.findall(r"`(\w+)", " ".join(rows)) == re.findall(r"\w+", layers)
+
+
+def test_the_architecture_pages_additions_train_and_rewrite(demo_data, tmp_path):
+    shutil.copytree(ROOT / "fairseq_styletx", tmp_path / "fairseq_styletx")
+    (tmp_path / "DATA").symlink_to(demo_data)
+    for code in blocks("docs/architecture.md", "python")[1:]:
+        path = tmp_path / code.splitlines()[0].removeprefix("# ")
+        path.write_text(code)
+        if path.parent.name != "tasks":
+            with path.with_name("__init__.py").open("a") as listing:
+                print(f"from . import {path.stem}", file=listing)
+    script = blocks("docs/fairseq.md", "sh")[0] + blocks("docs/architecture.md", "sh")[0]
+    result = shell(script, cwd=tmp_path)
+    first, second = logged(result.stdout, "train")
+    assert float(second["train_likelihood_loss"]) < float(first["train_likelihood_loss"])
+    assert float(second["train_confidence_loss"]) < 0
+    [output] = printed(result.stdout, "D")
+    assert output.endswith(" .")
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readmes_figures_are_the_results_pages():
+    readme, results = (
+        (ROOT / name).read_text("utf-8") for name in ("README.md", "docs/results.md")
+    )
+    rows = re.findall(r"(?:\| \d+\.\d ){3}\|", readme)
+    assert len(rows) >= 4
+    results = re.sub(r" ±[\d.]+", "", results)
+    assert [row for row in rows if row not in results] == []
