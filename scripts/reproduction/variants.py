@@ -95,7 +95,7 @@ def _sedae_stages(job: Job, full: bool) -> list[Stage]:
         *start,
         rewriter_stage(job, "denoising", f"{denoising} {model} --lr 3e-3", first),
         rewriter_stage(
-            job, "back_translation", f"{refining} {model} --same-sentences --lr 1e-3", rounds
+            job, "back_translation", f"{refining} {model} --same-sentences --lr 1e-3", refined
         ),
     ]
 

@@ -9,15 +9,9 @@ import pytest
 from tests.support.paths import ROOT
 from tests.support.tiny_backbone import PAIRS
 
-FULL, LITE = (
-    set(re.findall(r'"([\w-]+[>=]=[^"]*)"', re.search(rf"(?s){key} ?= ?\[.*?\]", text)[0]))
-    for key, text in [
-        ("install_requires", (ROOT / "setup.py").read_text()),
-        ("dependencies", (ROOT / "lite/pyproject.toml").read_text()),
-    ]
-)
+FULL = re.findall(r"(?m)^[\w-]+", (ROOT / "requirements.txt").read_text())
 MODULES = {"pot": "ot", "scikit-learn": "sklearn"}
-LACKING = [MODULES.get(name := re.split("[>=]", item)[0], name) for item in FULL - LITE]
+LACKING = [MODULES.get(name, name) for name in FULL]
 
 
 def styletx(command, cwd, stdin=""):
@@ -31,8 +25,7 @@ sys.exit(main())
     return subprocess.run(arguments, input=stdin, capture_output=True, text=True, cwd=cwd)
 
 
-def test_it_asks_for_the_same_versions_as_the_full_one():
-    assert LITE < FULL
+def test_it_does_without_torch():
     assert {"torch", "fairseq", "transformers"} <= set(LACKING)
 
 

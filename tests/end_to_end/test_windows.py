@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from fairseq_styletx.cli.main import run_politely
-from fairseq_styletx.training import running as runner
+from fairseq_styletx.training import running
 
 
 def test_a_tables_line_endings_reach_standard_output_as_they_are(monkeypatch):
@@ -21,7 +21,7 @@ def test_a_tables_line_endings_reach_standard_output_as_they_are(monkeypatch):
 def test_a_stage_follows_its_parent_without_reading_standard_input(tmp_path, monkeypatch):
     (tmp_path / "stage.py").write_text("print(input(), flush=True)\ninput()")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    script = Path(runner.__file__).with_name("exit_with_parent.py")
+    script = Path(running.__file__).with_name("exit_with_parent.py")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
         subprocess.Popen([sys.executable, "-c", "input()"], **pipes) as parent,

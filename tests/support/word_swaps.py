@@ -3,6 +3,7 @@
 import re
 from itertools import product
 
+from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.reranking import Reranker, Step
 
@@ -28,4 +29,6 @@ def count_words(attempts):
 
 
 def swapping_pipeline(weights, **options):
-    return Pipeline(Reranker([swap_words], [Step(count_words)], weights), **options)
+    return Pipeline(
+        Reranker([swap_words], [Step(count_words)], weights), options=RewriteOptions(**options)
+    )

@@ -15,8 +15,8 @@ from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET
 from fairseq_styletx.storage.pool import Entry
 from fairseq_styletx.tasks.parts.data_parallel import rank, shard
+from fairseq_styletx.tasks.parts.quick_rewriter import quick_rewriter
 from fairseq_styletx.tasks.parts.rounds import Rounds, RoundsConfig, turn_of
-from fairseq_styletx.tasks.quick_rewriter import quick_rewriter
 from fairseq_styletx.text.styles import style_index
 
 logger = logging.getLogger(__name__)

@@ -102,7 +102,7 @@ def test_a_wrong_server_gets_its_cause(answer, message):
         ("--to ' '", "--to must describe the style"),
         ("--examples {folder}/many.txt", "give 1 to 20 examples"),
         ("--llm-cache {folder}/many.txt", "cannot keep replies"),
-        ("--llm-cache {folder}/newer", "saved by a newer"),
+        ("--llm-cache {folder}/newer", "made by a newer"),
     ],
 )
 def test_mistakes_get_one_line_and_nothing_is_sent(tmp_path, flags, message):

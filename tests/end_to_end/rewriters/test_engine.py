@@ -85,6 +85,7 @@ def test_it_scores_nearly_as_torch_does(pairs_run):
         for network in (ours, theirs)
     )
     assert np.abs(found - expected).mean() < 0.03 * expected.std()
+    assert np.abs(found - expected).max() < 0.25 * expected.std()
 
 
 def test_a_score_depends_on_neither_its_batch_nor_what_was_read_before(pairs_run, monkeypatch):
@@ -196,7 +197,7 @@ def test_a_damaged_conversion_is_named(folder, cache, name):
 def test_torch_runs_what_the_engine_cannot(folder, cache, caplog, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
     change(folder / "../backbone/config.json", hidden_act="gelu")
-    assert isinstance(StyleTransfer.load(folder)._backend.model, TorchNetwork)
+    assert isinstance(StyleTransfer.load(folder)._rewriter.model, TorchNetwork)
     assert "using torch, which is slower" in caplog.text
     with pytest.raises(InputError, match="whose hidden_act is 'gelu'; use --backend torch"):
         StyleTransfer.load(folder, backend="engine")

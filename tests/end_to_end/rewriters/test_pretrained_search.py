@@ -13,7 +13,6 @@ from fairseq_styletx.models.pretrained import AdaptedModel
 from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.rewriters.pretrained.copying import copied, source_pairs
 from fairseq_styletx.rewriters.pretrained.judging import SelfJudge
-from fairseq_styletx.rewriters.pretrained.network import Scored
 from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
 from fairseq_styletx.rewriters.pretrained.proposing import BeamProposer
 from fairseq_styletx.rewriters.pretrained.search import Task, beam_search
@@ -107,9 +106,10 @@ def trained(pairs_run, request):
 
 def test_the_search_leaves_the_scores_that_the_judge_would_give(trained):
     requests = [Request(text, "positive") for text in TEXTS[:2]]
-    found = BeamProposer(trained, 4)(requests)
+    judge = SelfJudge(trained)
+    found = BeamProposer(judge, 4)(requests)
     assert found[0][0] == "The soup was hot."
-    noted = [(r, text, scored) for r in requests for (_, text), scored in r.notes.items()]
+    noted = [(r, text, scored) for r in requests for text, scored in judge.scores_of(r).items()]
     assert len(noted) > 2
     again = SelfJudge(trained.for_one_thread()).score(
         [(r.text, text, r.style) for r, text, _ in noted]
@@ -121,6 +121,7 @@ def test_the_search_leaves_the_scores_that_the_judge_would_give(trained):
 
 def test_a_margin_gives_up_the_unlikely(trained):
     wide, narrow = Request(TEXTS[0], "positive"), Request(TEXTS[0], "positive")
-    assert len(BeamProposer(trained, 4, math.inf)([wide])[0]) > 1
-    assert BeamProposer(trained, 4, 0.5)([narrow]) == [["The soup was hot."]]
-    assert narrow.notes[Scored, "The soup was hot."].log_odds > 0
+    judge = SelfJudge(trained)
+    assert len(BeamProposer(judge, 4, math.inf)([wide])[0]) > 1
+    assert BeamProposer(judge, 4, 0.5)([narrow]) == [["The soup was hot."]]
+    assert judge.scores_of(narrow)["The soup was hot."].log_odds > 0

@@ -142,6 +142,6 @@ def test_a_checkpoint_of_a_newer_format_is_refused(tmp_path):
     state = read_checkpoint(path)
     state["model"]["format_version"] += 1
     torch.save(state, path)
-    assert "saved by a newer fairseq-styletx" in refusal(
+    assert "made by a newer fairseq-styletx" in refusal(
         f"styletx transfer --model {folder} --to positive"
     )

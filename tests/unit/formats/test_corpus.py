@@ -1,10 +1,11 @@
 """Reading tables and folders, cleaning them, and warning about them."""
 
+from inspect import signature
 from random import Random
 
 import pytest
 
-from fairseq_styletx.cli import arguments
+from fairseq_styletx.cli import training_options
 from fairseq_styletx.cli.main import build_parser
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.diagnosis import confusions, shortage
@@ -12,6 +13,7 @@ from fairseq_styletx.formats.corpus.cleaning import TextCorpus
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.corpus.threshold import Threshold
 from fairseq_styletx.formats.lines import read_lines, write_lines
+from fairseq_styletx.training.inputs import TrainingInput
 
 EXPECTED = {"bad": ['Cold, "raw" café'], "very_good": ["Fine"]}
 
@@ -121,7 +123,11 @@ def test_train_hands_every_way_of_reading_on_to_prepare(tmp_path):
         tmp_path, "2", "1", ("a", "b"), "cp1252", "words", True, "-x", "text", Threshold(-1, 0.5)
     )
     args = build_parser().parse_args(["prepare", *source.arguments, "--out", "corpus"])
-    assert arguments.source(args) == source
+    options = training_options.options(args)
+    reading = {
+        name: options[name] for name in signature(TrainingInput.of).parameters if name in options
+    }
+    assert TrainingInput.of(**reading).source == source
 
 
 def test_a_folder_may_hold_a_table_for_each_split(tmp_path):

@@ -8,7 +8,9 @@ import pytest
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.cleaning import training_sentences
+from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
+from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.text.edits import apply_edits
 
@@ -16,7 +18,7 @@ from fairseq_styletx.text.edits import apply_edits
 def rewritten(text, propose, keep=(), style="positive"):
     """By a model that takes passages, and proposes what `propose` makes of each."""
     ranker = Reranker([lambda requests: [propose(request.text) for request in requests]], [], {})
-    [result] = Pipeline(ranker, keep=keep, passage_words=50).rewrite([text], style)
+    [result] = Pipeline(ranker, None, RewriteOptions(keep=keep), Reader(50)).rewrite([text], style)
     return result
 
 

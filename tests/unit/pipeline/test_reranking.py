@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.protocols import Candidate, Request
 from fairseq_styletx.pipeline.reranking import Reranker, Step
@@ -65,7 +66,7 @@ def test_a_candidate_keeps_every_feature_by_name_whether_weighted_or_not():
         return [[Candidate("kind staff", {"hunch": 0.5})] for _ in requests]
 
     ranker = Reranker([propose, swap_words], [Step(count_words)], {"cheer": 3, "hunch": 2})
-    [sentence] = rewrite(Pipeline(ranker, nbest=9), "rude staff").sentences
+    [sentence] = rewrite(Pipeline(ranker, options=RewriteOptions(nbest=9)), "rude staff").sentences
     assert [(r.text, r.features, r.score) for r in sentence.rewrites] == [
         ("kind staff", {"hunch": 0.5, "cheer": 2, "length": 2}, 7),
         ("rude staff", {"cheer": 0, "length": 2}, 0),
@@ -76,7 +77,9 @@ def test_a_candidate_that_is_mended_loses_the_features_of_its_old_text():
     def propose(requests):
         return [[Candidate("kind, quick staff", {"hunch": 9})] for _ in requests]
 
-    pipeline = Pipeline(Reranker([propose], [Step(count_words)], {}), keep=["slow"])
+    pipeline = Pipeline(
+        Reranker([propose], [Step(count_words)], {}), options=RewriteOptions(keep=["slow"])
+    )
     [mended] = rewrite(pipeline, "rude, slow staff").sentences[0].rewrites
     assert (mended.text, mended.features) == ("kind, slow staff", {"cheer": 2, "length": 3})
 

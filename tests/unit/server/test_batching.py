@@ -2,20 +2,23 @@
 
 import asyncio
 
-from fairseq_styletx.server.batching import Batcher
+from fairseq_styletx.server.batching import Batcher, BatchSize
 
 
 def outcome(*jobs, size=3):
     """The batches run and each job's answers, for jobs of a kind and texts that come at once."""
     batches = []
 
-    def work(texts, check):
-        batches.append(" ".join(text[:2] for text in texts))
+    def work(texts):
+        batches.append(" ".join(texts))
         return [text.upper() if text != "!" else 1 / 0 for text in texts]
 
     async def main():
-        batcher = Batcher(size, 100, lambda size: None)
-        waits = [batcher.submit(kind, work, texts.split()) for kind, texts in jobs]
+        batcher = Batcher(BatchSize(size, 2), 100, lambda size: None)
+        waits = [
+            batcher.submit(kind, work, [t.split("+") for t in texts.split()])
+            for kind, texts in jobs
+        ]
         return await asyncio.gather(*waits, return_exceptions=True)
 
     return batches, asyncio.run(main())
@@ -24,13 +27,15 @@ def outcome(*jobs, size=3):
 def test_requests_take_turns_and_only_like_ones_share_a_batch():
     batches, answers = outcome(("x", "a1 a2 a3 a4"), ("y", "b1"), ("x", "c1"))
     assert batches == ["a1 c1 a2", "b1", "a3 a4"]
-    assert answers == [["A1", "A2", "A3", "A4"], ["B1"], ["C1"]]
+    assert answers == [[["A1"], ["A2"], ["A3"], ["A4"]], [["B1"]], [["C1"]]]
 
 
-def test_a_long_text_goes_alone():
-    assert outcome(("x", "a1"), ("x", "b" * 1000), ("x", "c1"))[0] == ["a1 c1", "bb"]
+def test_a_long_text_takes_turns_by_passage():
+    batches, answers = outcome(("x", "a1+a2+a3+a4+a5"), ("y", "b1"))
+    assert batches == ["a1 a2", "b1", "a3 a4", "a5"]
+    assert answers[0] == [["A1", "A2", "A3", "A4", "A5"]]
 
 
 def test_one_requests_fault_spares_the_others():
     _, (first, failed, last) = outcome(("x", "a1"), ("x", "!"), ("x", "c1 c2"))
-    assert (first, type(failed), last) == (["A1"], ZeroDivisionError, ["C1", "C2"])
+    assert (first, type(failed), last) == ([["A1"]], ZeroDivisionError, [["C1"], ["C2"]])

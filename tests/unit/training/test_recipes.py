@@ -9,6 +9,7 @@ from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.training.inputs import TrainingInput
 from fairseq_styletx.training.job import Job
+from fairseq_styletx.training.recipes.schedules import rounds
 from fairseq_styletx.training.recipes.stage import Schedule, Stage
 from fairseq_styletx.training.running.stages import _resume
 from fairseq_styletx.training.running.time_limit import UNTIMED_SECONDS, seconds_allowed
@@ -41,8 +42,8 @@ def test_a_fine_tuned_stage_stops_later_by_the_clock_it_inherits():
     ],
 )
 def test_rounds_fit_the_corpus_and_the_time(sizes, minutes, expected):
-    schedule = job(sizes, minutes).rounds(
-        passes=2, most=200_000, round_size=10_000, words_per_second=200
+    schedule = rounds(
+        job(sizes, minutes), passes=2, most=200_000, round_size=10_000, words_per_second=200
     )
     assert (schedule.epochs, schedule.round_size) == expected
 

@@ -9,7 +9,7 @@ import pytest
 
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.examples import Example
-from fairseq_styletx.pipeline.protocols import StyleVerdict as Judged
+from fairseq_styletx.pipeline.protocols import StyleVerdict
 from fairseq_styletx.storage.card import Card
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.training.recipes.stage import Stage
@@ -17,7 +17,7 @@ from fairseq_styletx.training.running.time_limit import too_short
 from fairseq_styletx.training.validation import easing as tuning
 from fairseq_styletx.training.validation.own_judge import is_sound
 from fairseq_styletx.training.validation.scores import DirectionScores, corpus_bleu
-from fairseq_styletx.training.validation.verdict import StyleVerdict, of_judge, of_rewrites
+from fairseq_styletx.training.validation.verdict import RunVerdict, of_judge, of_rewrites
 from tests.support.paths import FIRST_FORMAT_RUN
 
 UNPAIRED = DirectionScores("a", "b", [""] * 50, 60, 5, accuracy_before=10, accuracy=80)
@@ -25,7 +25,7 @@ PAIRED = DirectionScores("a", "b", [""] * 50, 60, 5, reference_bleu=60, copy_ble
 
 
 def verdict(*directions):
-    return StyleVerdict(of_rewrites(directions, {"a": 90, "b": 90}, "do this"))
+    return RunVerdict(of_rewrites(directions, {"a": 90, "b": 90}, "do this"))
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_model_that_works_in_one_direction_is_weak():
     [([100, 10], "failed"), ([65, 65], "weak"), ([72, 72], "good"), ([65, 65, 65], "good")],
 )
 def test_a_classifier_is_held_against_guessing(accuracies, grade):
-    assert StyleVerdict(list(of_judge(dict(enumerate(accuracies))))).grade == grade
+    assert RunVerdict(list(of_judge(dict(enumerate(accuracies))))).grade == grade
 
 
 def test_bleu_takes_the_best_of_a_texts_references():
@@ -73,7 +73,7 @@ def test_bleu_takes_the_best_of_a_texts_references():
 def test_a_judge_must_know_both_sides(rule, expected):
     class Judge:
         def verdicts(self, attempts):
-            return [Judged("x" if rule(r.text) else None, 0.5) for r, _ in attempts]
+            return [StyleVerdict("x" if rule(r.text) else None, 0.5) for r, _ in attempts]
 
     assert is_sound(Judge(), "x", [Example(text, text.title(), "x") for text in "abcd"]) == expected
 

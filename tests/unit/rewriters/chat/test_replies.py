@@ -50,7 +50,7 @@ def test_a_text_may_itself_be_quoted_or_decline():
 )
 def test_examples_are_shown_to_it(tmp_path, name, content, roles, shown):
     (tmp_path / name).write_text(content, "utf-8-sig")
-    messages = ChatChoice("m", "salty", examples=tmp_path / name).brief().question("Hello.")
+    messages = ChatChoice("m", "salty", examples=tmp_path / name).described().question("Hello.")
     assert [message["role"] for message in messages] == roles
     assert messages[-2]["content"].endswith(shown)
 
@@ -66,7 +66,7 @@ def test_examples_are_shown_to_it(tmp_path, name, content, roles, shown):
 def test_examples_that_would_be_misread_are_refused(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
-        ChatChoice("m", "salty", examples=tmp_path / name).brief()
+        ChatChoice("m", "salty", examples=tmp_path / name).described()
 
 
 def test_a_server_that_is_not_running_is_named(monkeypatch):
