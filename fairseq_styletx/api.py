@@ -4,28 +4,33 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, overload
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.lines import MAX_LINE_LENGTH
-from fairseq_styletx.installation import is_full
+from fairseq_styletx.formats.documents import Document, open_document
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING, MAX_LINE_LENGTH
+from fairseq_styletx.formats.output import refuse_same_file, writing
 from fairseq_styletx.pipeline.explanation import ExplainedSentence, Explanation
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, MAX_NBEST, RewriteOptions
-from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET, Passage, Pipeline
+from fairseq_styletx.pipeline.passages import Passage
+from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET, Pipeline
+from fairseq_styletx.pipeline.problems import Assessment
+from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.pipeline.results import Result, Results, SentenceResult
 from fairseq_styletx.pipeline.rewriter import Rewriter
-from fairseq_styletx.rewriters.opening import open_rewriter
+from fairseq_styletx.rewriters.check.check import LearntCheck
+from fairseq_styletx.rewriters.check.texts import check_texts
+from fairseq_styletx.rewriters.opening import open_check, open_rewriter
 from fairseq_styletx.storage.card import Card
-from fairseq_styletx.storage.finding import SHIPPED, find_model, styles_of
-from fairseq_styletx.storage.hub import UnavailableError
-from fairseq_styletx.text.segmentation import sentence_spans
+from fairseq_styletx.storage.finding import SHIPPED, find_model
+from fairseq_styletx.storage.style import described_style
+from fairseq_styletx.text.segmentation import has_prose, sentence_spans
 from fairseq_styletx.text.styles import style_index, style_name
 
 logger = logging.getLogger(__name__)
-
-SMALL_MODEL = SHIPPED["small"]
 
 
 def _checked(text: object, what: str) -> str:
@@ -42,10 +47,16 @@ class Rewriting:
 
     _pipeline: Pipeline
     style: str
-    _min_confidence: float
 
-    def passages(self, text: str) -> list[Passage]:
+    def passages(self, text: str | Document) -> list[Passage]:
+        if isinstance(text, Document):
+            return self._pipeline.passages(text.text, text.layout)
         return self._pipeline.passages(_checked(text, "the text"))
+
+    def requests(self, passages: Iterable[Passage]) -> Iterator[Request]:
+        """At most these reach the model."""
+        prose = (p for p in passages if p.role != "courtesy" and has_prose(p.text))
+        return (self._pipeline.request_for(passage, self.style) for passage in prose)
 
     def rewrite(self, passages: Iterable[Passage]) -> Iterator[SentenceResult]:
         """In order, each as soon as it is done."""
@@ -53,12 +64,13 @@ class Rewriting:
 
     def result(self, text: str, rewritten: Iterable[SentenceResult]) -> Result:
         """Put a text together from all its rewritten passages."""
-        return Result.of(text, list(rewritten)).at_least(self._min_confidence)
+        return Result.of(text, list(rewritten))
 
     def transfer(self, texts: Iterable[str]) -> Results:
         checked = [_checked(text, f"text {number}") for number, text in enumerate(texts)]
-        results = self._pipeline.rewrite(checked, self.style)
-        return Results(result.at_least(self._min_confidence) for result in results)
+        cut = [(text, self.passages(text)) for text in checked]
+        done = self.rewrite(passage for _, own in cut for passage in own)
+        return Results(self.result(text, islice(done, len(own))) for text, own in cut)
 
 
 class StyleTransfer:
@@ -67,31 +79,24 @@ class StyleTransfer:
     # What `_reload` takes, if the model was loaded from a folder.
     _origin: tuple[str | Path, bool, int, str] | None = None
 
-    def __init__(self, rewriter: Rewriter, card: Card, shortfall: str = "") -> None:
-        """`shortfall` is why the small model stands in for the ready one, if it does."""
-        self._rewriter, self._card, self._shortfall = rewriter, card, shortfall
+    def __init__(self, rewriter: Rewriter, card: Card, check: LearntCheck | None = None) -> None:
+        """The `check` is the one that the rewriter was given."""
+        self._rewriter, self._card, self._check = rewriter, card, check
 
     @classmethod
     def load(
         cls, run: str | Path | None = None, *, teacher: bool = False, backend: str = "auto"
     ) -> "StyleTransfer":
-        """Open a model's folder, `"small"`, or else the ready model, on the GPU if there is one.
+        """Open a model's folder, `"fast"`, `"small"` or else the ready model, on any GPU.
 
         With `teacher`, the run's pretrained teacher takes part in every rewrite. `backend` is what
         runs a pretrained rewriter: `"engine"`, or `"torch"`.
         """
-        folder = find_model(run)
-        try:
-            model = cls(open_rewriter(folder, teacher, backend), Card.load(folder))
-            if failure := model._card.failure:
-                logger.warning(f"the training of {folder} failed: {failure}")
-            return model._from(folder, teacher, backend)
-        except UnavailableError as error:
-            if run is not None or not is_full():
-                raise
-            logger.warning(f"using the small model, which is worse and only for sentiment: {error}")
-            small = cls(open_rewriter(SMALL_MODEL), Card.load(SMALL_MODEL), str(error))
-            return small._from(SMALL_MODEL)
+        folder, check = find_model(run), open_check(backend)
+        model = cls(open_rewriter(folder, teacher, backend, check), Card.load(folder), check)
+        if failure := model._card.failure:
+            logger.warning(f"the training of {folder} failed: {failure}")
+        return model._from(folder, teacher, backend)
 
     def _from(self, folder: Path, teacher: bool = False, backend: str = "auto") -> "StyleTransfer":
         """A shipped model goes by its name, since another machine has it in another place."""
@@ -125,11 +130,11 @@ class StyleTransfer:
     def prepare(self) -> None:
         """Load now, and download if need be, what would else be loaded on first use."""
         self._rewriter.prepare()
-        self.transfer("A first text.", self.styles[0])
+        self.transfer("It was a first text.", self.styles[0])
 
     def _style(self, name: str) -> str:
-        if self._shortfall and style_name(name) in {*styles_of(SHIPPED["ready"])} - {*self.styles}:
-            raise InputError(f"{name!r} needs the ready model: {self._shortfall}")
+        if not isinstance(name, str):
+            raise InputError(f"the style is a {type(name).__name__}; name one style for each call")
         return self.styles[style_index(self.styles, name)]
 
     def _own_style(self, name: str | None) -> str | None:
@@ -153,6 +158,7 @@ class StyleTransfer:
         rerank: bool = ...,
         relevance: bool = ...,
         min_confidence: float = ...,
+        check: bool = ...,
     ) -> Result: ...
 
     @overload
@@ -168,6 +174,7 @@ class StyleTransfer:
         rerank: bool = ...,
         relevance: bool = ...,
         min_confidence: float = ...,
+        check: bool = ...,
     ) -> Results: ...
 
     def transfer(
@@ -182,12 +189,14 @@ class StyleTransfer:
         rerank: bool = True,
         relevance: bool = False,
         min_confidence: float = 0.0,
+        check: bool = True,
     ) -> Result | Results:
         """Rewrite a text, or each of several, into style `to`, sentence by sentence.
 
         `source` is the texts' style, detected for each sentence if not given. `keep` is words or
         phrases that must survive. Each sentence gets up to `nbest` rewrites, with their words'
-        predicted relevance if asked. A text below `min_confidence` comes back unchanged.
+        predicted relevance if asked. A passage comes back as typed if its rewrite is below
+        `min_confidence`, or fails the `check`.
         """
         if isinstance(text, Mapping) or hasattr(text, "columns"):
             raise TypeError(
@@ -203,6 +212,7 @@ class StyleTransfer:
             rerank=rerank,
             relevance=relevance,
             min_confidence=min_confidence,
+            check=check,
         )
         results = rewriting.transfer([text] if isinstance(text, str) else text)
         return results[0] if isinstance(text, str) else results
@@ -218,6 +228,7 @@ class StyleTransfer:
         rerank: bool = True,
         relevance: bool = False,
         min_confidence: float = 0.0,
+        check: bool = True,
     ) -> Rewriting:
         """The steps of `transfer`, for one thread that wants to take them itself."""
         if not 1 <= nbest <= MAX_NBEST:
@@ -226,19 +237,67 @@ class StyleTransfer:
             raise InputError(f"the least confidence is {min_confidence}; give a number from 0 to 1")
         # It was fitted on reranked rewrites, and rests on reranking's features.
         card = self._card if rerank else replace(self._card, confidence={})
-        if min_confidence and not card.confidence:
-            raise InputError(
-                "--min-confidence needs reranking, and a model with a fitted confidence such as "
-                "the ready one; leave it out"
-            )
         phrases = [keep] if isinstance(keep, str) else list(keep)
         own_style, style = self._own_style(source), self._style(to)
-        easing = card.easing.get(style, 1.0)
+        easing, goal = card.easing.get(style, 1.0), self._rewriter.goal(style)
         options = RewriteOptions(
-            own_style, strength, phrases, nbest, rerank, relevance, easing=easing
+            own_style,
+            strength,
+            phrases,
+            nbest,
+            rerank,
+            relevance,
+            0,
+            easing,
+            check,
+            goal,
+            min_confidence,
         )
         pipeline = replace(self._rewriter.pipeline(options), card=card)
-        return Rewriting(pipeline, style, min_confidence)
+        if min_confidence and not (card.confidence or pipeline.check):
+            raise InputError(
+                "--min-confidence needs the check, or a fitted confidence; leave it out"
+            )
+        return Rewriting(pipeline, style)
+
+    def transfer_file(
+        self,
+        path: str | Path,
+        to: str,
+        out: str | Path | None = None,
+        *,
+        encoding: str = DEFAULT_ENCODING,
+        track_changes: bool = False,
+        **options: Any,
+    ) -> Result:
+        """Rewrite the prose of a Markdown, HTML, Word or text file, and write the whole to `out`.
+
+        The options are those of `transfer`. A Word file may get its edits as revisions.
+        """
+        path, out = Path(path), Path(out) if out else None
+        document, rewriting = open_document(path, encoding), self.rewriting(to, **options)
+        document.check_output(out, track_changes)
+        if out:
+            refuse_same_file(path, out)
+        passages = rewriting.passages(document)
+        result = rewriting.result(document.text, rewriting.rewrite(passages))
+        if out:
+            with writing(out, path) as stream:
+                stream.write(document.edited(result.edits, track_changes))
+        return result
+
+    def check(self, source: str, rewrite: str, to: str) -> Assessment:
+        """Whether anyone's rewrite keeps what it must. `to` need not be a style of this model."""
+        return self.check_all([(source, rewrite)], to)[0]
+
+    def check_all(self, pairs: Iterable[tuple[str, str]], to: str) -> list[Assessment]:
+        if not (isinstance(to, str) and to.strip()):
+            raise InputError("the style is blank, or no string; name the one that was wanted")
+        own = [style for style in self.styles if style_name(style) == style_name(to)]
+        goal = self._rewriter.goal(own[0]) if own else described_style(to)
+        self._check = self._check or open_check()
+        texts = [(_checked(a, "the source"), _checked(b, "the rewrite")) for a, b in pairs]
+        return check_texts(self._check, texts, goal)
 
     def explain(
         self, text: str, to: str | None = None, *, source: str | None = None, **options: Any

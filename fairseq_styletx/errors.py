@@ -11,6 +11,10 @@ class DamagedModelError(InputError):
     """A model's files are there, but cannot be read as a model."""
 
 
+class UnavailableError(InputError):
+    """A model is neither on this machine nor within its reach, or does not fit on it."""
+
+
 def refuse_newer(what: object, version: int, newest: int) -> None:
     if version > newest:
         raise InputError(f"{what} was made by a newer fairseq-styletx; upgrade to use it")

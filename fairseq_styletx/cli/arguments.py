@@ -1,13 +1,15 @@
 """Checked argument types, and the options that several subcommands share."""
 
-import codecs
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_styletx.formats.lines import DEFAULT_ENCODING
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.formats.lines import DEFAULT_ENCODING, encoding_named
+from fairseq_styletx.formats.tables import Columns, Table, open_table
+from fairseq_styletx.formats.tables.dialects import SEPARATORS
 from fairseq_styletx.storage.adapter import BACKENDS
 
 if TYPE_CHECKING:
@@ -33,10 +35,9 @@ def number(
 
 def encoding(name: str) -> str:
     try:
-        " ".encode(name)
-    except (LookupError, ValueError):
-        raise ArgumentTypeError(f"{name!r} is not a text encoding, like cp1252 or utf-16") from None
-    return codecs.lookup(name).name
+        return encoding_named(name)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def add_encoding(parser: ArgumentParser) -> None:
@@ -60,6 +61,34 @@ def add_table(parser: ArgumentParser) -> None:
         choices=["auto", "csv", "text"],
         default="auto",
         help="whether double quotes enclose a table's cells (csv) or are part of them (text)",
+    )
+
+
+def separator(name: str) -> str:
+    found = SEPARATORS.get(name.lower(), name)
+    if len(found) != 1 or found in '"\r\n':
+        raise ArgumentTypeError(f"{name!r} is not one character, or {', '.join(SEPARATORS)}")
+    return found
+
+
+def add_separator(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--separator",
+        metavar="MARK",
+        type=separator,
+        help="of cells: a character, tab, or none for one column (default: detected)",
+    )
+
+
+def table(path: Path, columns: Columns, args: Namespace) -> Table:
+    return open_table(
+        path,
+        columns,
+        args.encoding,
+        has_header=not args.no_header,
+        sheet=args.sheet,
+        quotes=args.quotes,
+        separator=args.separator,
     )
 
 
@@ -100,7 +129,7 @@ def add_model(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="RUN",
-        help="a trained run; ready, the default; or small, far faster but for sentiment only",
+        help="a trained run; ready, the default; fast, far smaller; or small, for sentiment only",
     )
 
 

@@ -8,6 +8,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.demo import write_demo_corpus, write_demo_table
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.training.train import train
@@ -15,7 +16,6 @@ from fairseq_styletx.training.train import train
 if TYPE_CHECKING:
     from fairseq_styletx.pipeline.results import Result
 
-MINUTES = 3
 SHOWN = 5
 TEXTS = {
     "positive": ["The pasta was cold and the waiter was rude.", "Worst haircut I've ever had."],
@@ -38,7 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _show(results: Iterable["Result"]) -> None:
     for result in results:
-        print(f"     {result.source}\n  -> {result}", flush=True)
+        note = "" if result.status == "rewritten" else f"  ({result.status.replace('_', ' ')})"
+        print(f"     {result.source}\n  -> {result}{note}", flush=True)
 
 
 def run(args: Namespace) -> None:
@@ -48,8 +49,7 @@ def run(args: Namespace) -> None:
     from fairseq_styletx.api import StyleTransfer
 
     default = StyleTransfer.load()
-    # The small model may be standing in, with fewer styles.
-    for target in (style for style in TEXTS if style in default.styles):
+    for target in TEXTS:
         print(f"The default model, to {target}")
         _show(default.transfer(TEXTS[target], target))
     del default
@@ -59,10 +59,10 @@ def run(args: Namespace) -> None:
         data, run_folder = folder / "data", folder / "run"
         if not data.exists():
             write_demo_corpus(data)
-        print(
-            f"\nNow {MINUTES} minutes of training on reviews made from templates.", file=sys.stderr
-        )
-        train(data, run_folder, minutes=MINUTES)
+        print("\nNow a few minutes of training on reviews made from templates.", file=sys.stderr)
+        # With a time limit, a busy machine would make too few updates.
+        if train(data, run_folder).grade == "failed":
+            raise InputError("the training failed, for the reasons above; try another --out")
         model = StyleTransfer.load(run_folder)
         for style, target in permutations(model.styles, 2):
             print(f"\n{style} -> {target}, on sentences held out from training")

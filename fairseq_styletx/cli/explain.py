@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_styletx.cli import arguments
-from fairseq_styletx.cli.output import refuse_same_file
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.lines import MAX_LINE_LENGTH, line_batches
+from fairseq_styletx.formats.output import refuse_same_file
 from fairseq_styletx.storage.files import replacing
 from fairseq_styletx.text.characters import encodable
 

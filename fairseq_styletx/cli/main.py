@@ -5,10 +5,12 @@ import gc
 import io
 import logging
 import os
+import re
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from fairseq_styletx import __version__
 from fairseq_styletx.errors import InputError
@@ -19,6 +21,7 @@ SUBCOMMANDS = [
     "demo",
     "train",
     "transfer",
+    "check",
     "explain",
     "serve",
     "styles",
@@ -26,10 +29,15 @@ SUBCOMMANDS = [
     "export",
     "prepare",
 ]
-IN_THE_LIGHT_INSTALL = ["transfer", "explain", "serve", "styles"]
+IN_THE_LIGHT_INSTALL = ["transfer", "check", "explain", "serve", "styles"]
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # As from Python 3.13, so that `--threshold -1:1` is not taken for two flags.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}; see {self.prog} --help\n")
 
@@ -58,7 +66,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     # At the default of 700, collecting garbage takes a fifth of the time to the first output.
     gc.set_threshold(50_000)
+    if args.run.__module__.endswith(("transfer", "check")):
+        signal.signal(signal.SIGTERM, _stop)
     return run_politely(args.run, args)
+
+
+class Stopped(KeyboardInterrupt):
+    """By SIGTERM, which then clears up as Ctrl-C does."""
+
+
+def _stop(*unused: object) -> NoReturn:
+    raise Stopped
 
 
 def run_politely(command: Callable[[argparse.Namespace], None], args: argparse.Namespace) -> int:
@@ -78,9 +96,9 @@ def run_politely(command: Callable[[argparse.Namespace], None], args: argparse.N
     except (InputError, OSError) as error:
         print(f"error: {explain_error(error)}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print(file=sys.stderr)
-        return 130
+        return 143 if isinstance(stop, Stopped) else 130
     return 0
 
 

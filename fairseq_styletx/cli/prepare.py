@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fairseq_styletx.cli import arguments, training_options
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.storage.files import as_private_as
 from fairseq_styletx.training.inputs import PRETRAINED, TrainingInput
 
 
@@ -34,10 +35,11 @@ def run(args: Namespace) -> None:
     folder, lower_case = options.pop("out"), options.pop("lower_case")
     found = TrainingInput.of(**options).read()
     summary = found.summary
-    if found.corpus and found.recipe != PRETRAINED:
-        found.corpus.write(folder, lower_case, args.data)
-    else:
-        from fairseq_styletx.training.examples.writing import write_examples_folder
+    with as_private_as(found.given.paths):
+        if found.corpus and found.recipe != PRETRAINED:
+            found.corpus.write(folder, lower_case, args.data)
+        else:
+            from fairseq_styletx.training.examples.writing import write_examples_folder
 
-        summary = write_examples_folder(found, folder, *writing)
+            summary = write_examples_folder(found, folder, *writing)
     print(*summary, sep="\n", file=sys.stderr)

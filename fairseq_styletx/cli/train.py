@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fairseq_styletx.cli import training_options
 from fairseq_styletx.cli.arguments import number
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.storage.adapter import DEFAULT_BACKBONE
 from fairseq_styletx.training.recipes.catalogue import RECIPES
 from fairseq_styletx.training.train import DIFFERENCES, LARGEST_SEED, MOST_WORKERS, train
@@ -50,5 +51,6 @@ def run(args: Namespace) -> None:
         print(*training.commands, sep="\n")
         return
     example = ["styletx", "transfer", "--model", str(args.out), "--to", training.styles[-1]]
-    advice = "" if training.grade == "failed" else f" Try: {shlex.join(example)}"
-    print(f"The report is {training.report}.{advice}", file=sys.stderr)
+    if training.grade == "failed":
+        raise InputError(f"the training failed, for the reasons above; see {training.report}")
+    print(f"The report is {training.report}. Try: {shlex.join(example)}", file=sys.stderr)

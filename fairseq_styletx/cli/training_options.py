@@ -23,7 +23,7 @@ def add_input(parser: ArgumentParser, recipes: list[str]) -> None:
     add("--both-ways", action="store_true", help="learn the reverse of --pairs too")
     add("--parallel", action="store_true", help="the folder's files are aligned line by line")
     add("--unpaired", metavar="DATA", type=Path, help="more texts to refine on, after the pairs")
-    add("--from-model", metavar="RUN", help="go on from this pretrained rewriter, such as ready")
+    add("--from-model", metavar="RUN", help="go on from this pretrained rewriter, such as fast")
     add_chat(parser)
     add("--to", metavar="STYLE", help="with --llm, the style to learn, described in words")
     add(

@@ -1,6 +1,7 @@
 """The training objectives, one a file."""
 
 from fairseq_styletx.criterions import (
+    checking,
     classification,
     language_modeling,
     reconstruction,
@@ -9,4 +10,12 @@ from fairseq_styletx.criterions import (
     wst,
 )
 
-__all__ = ["classification", "language_modeling", "reconstruction", "rewriting", "sedae", "wst"]
+__all__ = [
+    "checking",
+    "classification",
+    "language_modeling",
+    "reconstruction",
+    "rewriting",
+    "sedae",
+    "wst",
+]

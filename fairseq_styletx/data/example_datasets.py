@@ -32,7 +32,7 @@ class ByteDictionary(Dictionary):
         return " ".join(self.text(tensor.tolist()).splitlines())
 
 
-class _SizedDataset(FairseqDataset):
+class SizedDataset(FairseqDataset):
     sizes: np.ndarray
 
     def __len__(self) -> int:
@@ -60,7 +60,7 @@ def collate(rows: Sequence[Encoded]) -> dict[str, torch.Tensor]:
     return {"tokens": tokens, "lengths": lengths, "is_target": (starts <= places) & (places < ends)}
 
 
-class ExampleDataset(_SizedDataset):
+class ExampleDataset(SizedDataset):
     def __init__(self, examples: Sequence[Example], prompts: Prompts) -> None:
         self.examples = examples
         self.rows = [prompts.encode(e.source, e.target, e.style) for e in examples]
@@ -80,7 +80,7 @@ class ExampleDataset(_SizedDataset):
         }
 
 
-class ByteDataset(_SizedDataset):
+class ByteDataset(SizedDataset):
     """Sources, and their references if all have one."""
 
     def __init__(self, sources: list[list[int]], targets: Sequence[list[int]] = ()) -> None:

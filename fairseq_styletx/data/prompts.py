@@ -1,6 +1,7 @@
 """How a causal language model is asked for a rewrite, and then for its verdict on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple, cast
 
 from tokenizers import Tokenizer
@@ -11,6 +12,7 @@ from fairseq_styletx.text.edits import Span
 # Adapters are trained on these words, so changing them needs a new format version. They are few
 # because most texts are short, and every token costs the same.
 BEFORE_SOURCE, BEFORE_TARGET, QUESTION = "Make {}\n", "\nMade {}\n", "?"
+BEFORE_SOURCE_IN_CHAT = "Make {}:\n"
 ANSWERS = "No", "Yes"
 
 
@@ -25,18 +27,29 @@ class Encoded(NamedTuple):
 class Prompts:
     """Each part is tokenised alone, so that a word has the same tokens in source and target."""
 
-    def __init__(self, tokenizer: Tokenizer, first: str | None, end: str) -> None:
-        """`first` begins every text, if the tokeniser puts it there."""
-        # Users' text stays text, even where it spells one of the special tokens.
-        tokenizer.encode_special_tokens = True
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        first: str | None,
+        end: str,
+        chat: Mapping[str, Sequence[str]] = MappingProxyType({}),
+    ) -> None:
+        """`first` begins every text, if the tokeniser puts it there.
+
+        `chat` has what stands before and after each role's turn, for a model that takes turns.
+        """
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self.tokenizer, self.end = tokenizer, cast(int, tokenizer.token_to_id(end))
+        tokenizer.encode_special_tokens = False
+        self._roles = {role: list(map(self.tokens, frame)) for role, frame in chat.items()}
+        # Users' text stays text, even where it spells one of the special tokens.
+        tokenizer.encode_special_tokens = True
         sample = tokenizer.encode("a")
         self._first = sample.ids[:1] if sample.tokens[0] == first else []
         self.answers = [self.tokens(answer)[-1] for answer in ANSWERS]
         self.question = self.tokens(QUESTION)
-        self._frames: dict[str, list[list[int]]] = {}
+        self._frames: dict[str, tuple[list[int], list[int]]] = {}
 
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode(encodable(text), add_special_tokens=False).ids
@@ -48,14 +61,42 @@ class Prompts:
     def text(self, tokens: Sequence[int]) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=False).strip()
 
+    def _frame(self, style: str) -> tuple[list[int], list[int]]:
+        """What stands before a source, and between it and its target."""
+        if style in self._frames:
+            return self._frames[style]
+        if self._roles:
+            (opening, closing), (answer, _) = self._roles["user"], self._roles["assistant"]
+            frame = opening + self.tokens(BEFORE_SOURCE_IN_CHAT.format(style)), closing + answer
+        else:
+            frame = (
+                self.tokens(BEFORE_SOURCE.format(style)),
+                self.tokens(BEFORE_TARGET.format(style)),
+            )
+        return self._frames.setdefault(style, frame)
+
     def prompt(self, source: str, style: str) -> list[int]:
-        if style not in self._frames:
-            parts = BEFORE_SOURCE, BEFORE_TARGET
-            self._frames[style] = [self.tokens(part.format(style)) for part in parts]
-        before, after = self._frames[style]
-        return [*self._first, *before, *self.tokens(source), *after]
+        return [*self._first, *self._frame(style)[0], *self.turn(source, style)]
 
     def encode(self, source: str, target: str, style: str) -> Encoded:
         prompt, answer = self.prompt(source, style), [*self.tokens(target), self.end]
         tokens = [*prompt, *answer, *self.question]
         return Encoded(tokens, len(prompt), len(prompt) + len(answer))
+
+    def prefix(self, instruction: str, pairs: Sequence[Sequence[str]], style: str) -> list[int]:
+        """A chat's first turns, up to where the next source goes."""
+        opening, closing = self._roles["system"]
+        system = [*self._first, *opening, *self.tokens(instruction), *closing]
+        return [*system, *self._frame(style)[0], *self.turns(pairs, style)]
+
+    def turns(self, pairs: Sequence[Sequence[str]], style: str) -> list[int]:
+        """Sources and their rewrites, from where one source goes to where the next does."""
+        onward = [*self._roles["assistant"][1], *self._frame(style)[0]]
+        return [
+            token
+            for source, target in pairs
+            for token in (*self.turn(source, style), *self.tokens(target), *onward)
+        ]
+
+    def turn(self, source: str, style: str) -> list[int]:
+        return [*self.tokens(source), *self._frame(style)[1]]

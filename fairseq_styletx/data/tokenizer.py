@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED
-from fairseq_styletx.text.english import ABBREVIATIONS
+from fairseq_styletx.text.english.words import ABBREVIATIONS
 from fairseq_styletx.text.protected import ENTITY, protected_spans
 from fairseq_styletx.text.segmentation import fold
 

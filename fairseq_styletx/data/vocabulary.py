@@ -11,7 +11,7 @@ from fairseq_styletx.data.sentence import Sentence, Word, WordIds, Words
 from fairseq_styletx.data.tokenizer import Cut, Tokenizer
 from fairseq_styletx.formats.corpus import subwords
 from fairseq_styletx.formats.corpus.subwords import SPACE
-from fairseq_styletx.text.english import FUNCTION_WORDS
+from fairseq_styletx.text.english.words import FUNCTION_WORDS
 from fairseq_styletx.text.segmentation import has_word
 
 # Every fairseq dictionary starts with these symbols.

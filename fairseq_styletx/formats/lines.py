@@ -14,10 +14,20 @@ from fairseq_styletx.errors import InputError
 
 DEFAULT_ENCODING = "utf-8"
 MAX_LINE_LENGTH = 100_000
+# Of a table's row, with the columns that are only copied.
+MAX_RECORD = 50_000_000
 CHUNK_BYTES = 1 << 15
 
 # Text holds no NUL, while binary files and UTF-16 read as UTF-8 do, so one check finds all three.
 codecs.register_error("styletx_nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+
+
+def encoding_named(name: str) -> str:
+    try:
+        " ".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"{name!r} is not a text encoding, like cp1252 or utf-16") from None
+    return codecs.lookup(name).name
 
 
 def line_batches(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator[list[str]]:
@@ -44,7 +54,7 @@ def line_batches(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterato
         yield lines
 
 
-def _not_text(encoding: str) -> str:
+def not_text(encoding: str) -> str:
     return (
         f"not {encoding.upper()} text, or holds a NUL; save it as UTF-8, or name its encoding "
         "with --encoding, such as cp1252 or utf-16"
@@ -53,7 +63,7 @@ def _not_text(encoding: str) -> str:
 
 def _fault(line: str, encoding: str) -> str | None:
     if "\0" in line:
-        return _not_text(encoding)
+        return not_text(encoding)
     if len(without_ending(line)) > MAX_LINE_LENGTH:
         return f"longer than {MAX_LINE_LENGTH:,} characters; break it into several lines"
     return None
@@ -84,19 +94,24 @@ def has_mark(path: Path) -> bool:
 
 
 def whole_lines(path: Path, encoding: str) -> Iterator[str]:
-    """Lines of any length, with their endings, for a parser that limits the texts in them."""
+    """Long lines too, with their endings, for a parser that limits the texts in them."""
     number = 0
     with (
         open_bytes(path) as stream,
         io.TextIOWrapper(cast(BinaryIO, stream), encoding, "styletx_nul", newline="") as text,
     ):
         try:
-            for number, line in enumerate(text, 1):
+            for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD + 1), ""), 1):
+                if len(line) > MAX_RECORD:
+                    raise InputError(
+                        f"{path}, line {number}: longer than {MAX_RECORD:,} characters; give a "
+                        "row a line"
+                    )
                 if "\0" in line:
-                    raise InputError(f"{path}, line {number}: {_not_text(encoding)}")
+                    raise InputError(f"{path}, line {number}: {not_text(encoding)}")
                 yield line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError:  # UTF-16 without its mark.
-            raise InputError(f"{path}, line {number + 1}: {_not_text(encoding)}") from None
+            raise InputError(f"{path}, line {number + 1}: {not_text(encoding)}") from None
 
 
 def file_lines(path: Path, encoding: str) -> Iterator[str]:

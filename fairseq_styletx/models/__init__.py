@@ -1,5 +1,5 @@
 """The registered models and their layers."""
 
-from fairseq_styletx.models import editor, language_model, pretrained, sedae, text_cnn, wst
+from fairseq_styletx.models import check, editor, language_model, pretrained, sedae, text_cnn, wst
 
-__all__ = ["editor", "language_model", "pretrained", "sedae", "text_cnn", "wst"]
+__all__ = ["check", "editor", "language_model", "pretrained", "sedae", "text_cnn", "wst"]

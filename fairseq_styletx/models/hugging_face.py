@@ -60,8 +60,8 @@ def load_backbone(name: str, revision: str, half: bool) -> tuple[Any, Any]:
     return network, tokenizer
 
 
-def load_classifier(name: str) -> tuple[Any, Any]:
-    return _load("AutoModelForSequenceClassification", name, "", torch.float32)
+def load_classifier(name: str, revision: str = "") -> tuple[Any, Any]:
+    return _load("AutoModelForSequenceClassification", name, revision, torch.float32)
 
 
 def load_encoder(name: str) -> tuple[Any, Any]:

@@ -100,15 +100,19 @@ class AdaptedModel(BaseFairseqModel):
         # transformers renamed it during version 5.
         is_renamed = "cache" in inspect.signature(network.forward).parameters
         self._cache_argument = "cache" if is_renamed else "past_key_values"
-        self.network = get_peft_model(network, lora_config(settings, dropout))
+        self.network = (
+            get_peft_model(network, lora_config(settings, dropout)) if settings.rank else network
+        )
         self.prompts = Prompts(
-            tokenizer.backend_tokenizer, tokenizer.bos_token, tokenizer.eos_token
+            tokenizer.backend_tokenizer, tokenizer.bos_token, tokenizer.eos_token, settings.chat
         )
 
     @classmethod
     def build_model(cls, cfg: PretrainedConfig, task: Any) -> "AdaptedModel":
         if not hasattr(task, "uses_half_precision"):
             raise InputError("a pretrained model learns from aligned texts; use --task style_pairs")
+        if cfg.lora_rank < 1:
+            raise InputError("--lora-rank must be at least 1, or there is nothing to train")
         return cls(adapter_settings(cfg), task.uses_half_precision, cfg.lora_dropout)
 
     @property

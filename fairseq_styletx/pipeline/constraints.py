@@ -14,12 +14,15 @@ from fairseq_styletx.text.facts import respelt
 from fairseq_styletx.text.phrases import occurrences
 from fairseq_styletx.text.protected import Protected, protected_spans
 from fairseq_styletx.text.segmentation import has_prose, has_word
-from fairseq_styletx.text.typography import in_keeping
+from fairseq_styletx.text.typography import in_keeping, retokenised
 
 # Tabs, line breaks, what a broken token decodes to, the makings of markup, and two scripts' stops.
 _NOT_PROSE = regex.compile(
     r"[\p{Cc}\u2028\u2029\ufffd`|\\]|[.!?][。\uff01\uff1f]|[。\uff01\uff1f][.!?]"
 )
+_LIST_MARKS = regex.compile(r"(?:^|\n++)(?:[-*•] |\d\d?[.)] )?")
+# A heading or a label may gain so many words.
+FRAGMENT_GROWTH = 2
 _FACE = regex.compile(r"[:;=]['-]?[()]++|(?<!\S)[()][:;](?!\S)")
 
 
@@ -61,6 +64,8 @@ def _unclosed_brackets(text: str) -> int:
 def adds_structure(request: Request, text: str) -> bool:
     if _unclosed_brackets(text) not in (0, _unclosed_brackets(request.text)):
         return True
+    if "add_lines" in request.goal.may:
+        text = _LIST_MARKS.sub(" ", text).lstrip()
     added = _NOT_PROSE.findall(text)
     if added and not Counter(added) <= Counter(_NOT_PROSE.findall(request.text)):
         return True
@@ -71,7 +76,8 @@ def adds_structure(request: Request, text: str) -> bool:
 
 
 def keeps_its_sentences(request: Request, text: str) -> bool:
-    if len(request.sentences) > 1 and drops_a_sentence(request.sentences, text, request.style):
+    is_comparable = len(request.sentences) > 1 and "translate" not in request.goal.may
+    if is_comparable and drops_a_sentence(request.sentences, text, request.goal.may):
         return False
     return has_prose(text) or not has_prose(request.text)
 
@@ -90,13 +96,17 @@ def allowed(request: Request, candidate: Candidate) -> Candidate | None:
         return None
     if adds_structure(request, text) or not keeps_its_sentences(request, text):
         return None
+    if request.is_fragment and len(text.split()) > len(request.text.split()) + FRAGMENT_GROWTH:
+        return None
     return candidate if text == candidate.text else Candidate(text)
 
 
 def _mended(request: Request, text: str) -> str:
     """The text in its source's typography, and without its edits to what it had to keep."""
     source = request.text
-    text = respelt(source, text.strip())
+    text = retokenised(source, respelt(source, text.strip()))
+    if request.is_fragment and not source.endswith("."):
+        text = text.removesuffix(".")
     text = apply_edits(source, in_keeping(source, edits_between(source, text)))
     if keeps_its_words(request, text) and keeps_its_spans(request, text):
         return text

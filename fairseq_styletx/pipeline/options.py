@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.storage.style import Style
 
 DEFAULT_STRENGTH = 0.5
 MAX_NBEST = 100
@@ -11,7 +12,11 @@ MAX_NBEST = 100
 
 @dataclass(frozen=True)
 class RewriteOptions:
-    """The texts' style is detected if `source` is None. A `beam` of 0 leaves that to the model."""
+    """The texts' style is detected if `source` is None. A `beam` of 0 leaves that to the model.
+
+    Without `check`, a rewrite is never held back. `goal` is the style, where there is more to
+    know of it than its name.
+    """
 
     source: str | None = None
     strength: float = DEFAULT_STRENGTH
@@ -21,6 +26,9 @@ class RewriteOptions:
     relevance: bool = False
     beam: int = 0
     easing: float = 1.0
+    check: bool = False
+    goal: Style | None = None
+    min_confidence: float = 0.0
 
     def __post_init__(self) -> None:
         if not 0 <= self.strength <= 1:

@@ -6,26 +6,32 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from typing import NamedTuple
 
+from fairseq_styletx.pipeline.checking import CheckedRanker, assess, has_passed
 from fairseq_styletx.pipeline.confidence import confidence
 from fairseq_styletx.pipeline.options import RewriteOptions
+from fairseq_styletx.pipeline.passages import Passage, cut
+from fairseq_styletx.pipeline.problems import Problem
 from fairseq_styletx.pipeline.protocols import (
     Attempt,
     Candidate,
+    Check,
     Judge,
     Ranker,
     Request,
+    Reviser,
     StyleVerdict,
 )
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.results import Result, Rewrite, SentenceResult, Status
 from fairseq_styletx.storage.card import Card
+from fairseq_styletx.storage.style import Style, named_style
 from fairseq_styletx.text.alignment import edits_between
 from fairseq_styletx.text.language import foreign_language
-from fairseq_styletx.text.passages import passages
+from fairseq_styletx.text.messages import is_a_name, with_courtesy
+from fairseq_styletx.text.passages import Layout
 from fairseq_styletx.text.phrases import find_phrases
-from fairseq_styletx.text.protected import prose_of
 from fairseq_styletx.text.segmentation import MAX_CHARACTERS, MAX_WORDS, has_prose
-from fairseq_styletx.text.wrapping import rewrapped, unwrapped
+from fairseq_styletx.text.wrapping import rewrapped, typed_place, unwrapped
 
 logger = logging.getLogger(__name__)
 
@@ -41,29 +47,40 @@ class Outcome(NamedTuple):
     status: Status
 
 
-class Passage(NamedTuple):
-    """A sentence, or a few that are rewritten together, as typed at `start` in its text."""
-
-    text: str
-    start: int
-    is_whole_text: bool
-
-
 def _as_typed(result: SentenceResult, typed: str) -> SentenceResult:
     """The result with its passage's line breaks back."""
     if typed == result.source:
         return result
-    texts = [rewrapped(typed, rewrite.edits) for rewrite in result.rewrites]
-    rewrites = [
-        replace(rewrite, text=text, edits=edits_between(typed, text) if rewrite.edits else [])
-        for rewrite, text in zip(result.rewrites, texts, strict=True)
-    ]
+
+    def placed(problem: Problem) -> Problem:
+        span = typed_place(typed, problem.start), typed_place(typed, problem.end)
+        return Problem.in_source(problem.kind, typed, span, problem.after)
+
+    rewrites = []
+    for rewrite in result.rewrites:
+        text = rewrapped(typed, rewrite.edits)
+        edits = edits_between(typed, text) if rewrite.edits else []
+        problems = list(map(placed, rewrite.problems))
+        rewrites.append(replace(rewrite, text=text, edits=edits, problems=problems))
     return replace(result, source=typed, rewrites=rewrites)
+
+
+def _is_a_name(request: Request) -> bool:
+    """A name or a one-word label has no register, and a model would only make something up."""
+    is_label = request.is_fragment and len(request.text.split()) == 1
+    return not request.goal.by_meaning and (is_label or is_a_name(request.text))
+
+
+def _courtesy(passage: Passage, goal: Style) -> SentenceResult:
+    text = with_courtesy(passage.text, goal.courtesies)
+    rewrite = Rewrite(text, None, None, edits_between(passage.text, text))
+    status: Status = "rewritten" if rewrite.edits else "skipped"
+    return SentenceResult(passage.text, passage.start, None, status, [rewrite])
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Without a judge no style is checked."""
+    """Without a judge or a check, no text's style is known."""
 
     ranker: Ranker
     judge: Judge | None = None
@@ -72,6 +89,17 @@ class Pipeline:
     # Gives the relevance of each word of each rewrite, if that is wanted.
     relevance: Callable[[Sequence[Attempt]], Sequence[list[float]]] | None = None
     card: Card = field(default_factory=Card)
+    # The one that the ranker uses.
+    check: Check | None = None
+    # A small model's best attempt is delivered even if its judge finds it `not_moved`.
+    judges_rewrites: bool = False
+
+    def checked(self, check: Check, revisers: Sequence[Reviser] = ()) -> "Pipeline":
+        options = self.options
+        ranker = CheckedRanker(
+            self.ranker, check, revisers if options.rerank else (), options.nbest
+        )
+        return replace(self, ranker=ranker, check=check)
 
     def rewrite(self, texts: Sequence[str], style: str) -> list[Result]:
         cut = list(map(self.passages, texts))
@@ -80,30 +108,42 @@ class Pipeline:
             Result.of(t, list(islice(done, len(own)))) for t, own in zip(texts, cut, strict=True)
         ]
 
-    def passages(self, text: str) -> list[Passage]:
-        spans = passages(text, self.reader.passage_words)
-        return [Passage(text[start:end], start, len(spans) == 1) for start, end in spans]
+    def passages(self, text: str, layout: Layout | None = None) -> list[Passage]:
+        return cut(text, self.reader.passage_words, layout)
 
     def rewrite_passages(self, given: Iterable[Passage], style: str) -> Iterator[SentenceResult]:
         """They may be of several texts. The work is done a chunk at a time, as it is asked for."""
-        given = iter(given)
+        given, goal = iter(given), self.options.goal or named_style(style)
         while chunk := list(islice(given, self.reader.chunk_size)):
-            requests = [self.request(unwrapped(passage.text), style) for passage in chunk]
-            optional = [r for r, p in zip(requests, chunk, strict=True) if not p.is_whole_text]
-            starts = [passage.start for passage in chunk]
-            results = self.describe(requests, self.run(requests, optional), starts)
-            yield from map(_as_typed, results, (passage.text for passage in chunk))
+            own = goal if self.options.strength else Style(style)
+            done = {p: _courtesy(p, own) for p in chunk if p.role == "courtesy"}
+            while left := {passage: None for passage in chunk if passage not in done}:
+                waits = self.reader.takes_turns
+                wave = [p for p in left if not (waits and any(e in left for e in p.earlier))]
+                done |= zip(wave, self._rewrite(wave, style), strict=True)
+            yield from map(done.__getitem__, chunk)
 
-    def passages_to_rewrite(self, texts: Iterable[str]) -> list[str]:
-        """At most these reach the proposers."""
-        typed = (passage.text for text in texts for passage in self.passages(text))
-        return [unwrapped(passage) for passage in typed if has_prose(passage)]
+    def _rewrite(self, passages: Sequence[Passage], style: str) -> Iterator[SentenceResult]:
+        requests = [self.request_for(passage, style) for passage in passages]
+        optional = [r for r, p in zip(requests, passages, strict=True) if not p.is_whole_text]
+        starts = [passage.start for passage in passages]
+        results = self.describe(requests, self.run(requests, optional), starts)
+        for passage, result in zip(passages, results, strict=True):
+            typed = _as_typed(result, passage.text).at_least(self.options.min_confidence)
+            passage.record(typed)
+            yield typed
+
+    def request_for(self, passage: Passage, style: str) -> Request:
+        request = self.request(unwrapped(passage.text), style)
+        request.context = [(unwrapped(p.text), p.delivered) for p in passage.earlier]
+        request.is_fragment = passage.role == "fragment"
+        return request
 
     def request(self, text: str, style: str) -> Request:
         if len(text) > MAX_CHARACTERS:
             return Request(text, style)
         kept = {*find_phrases(text, self.options.keep), *self.reader.unreadable(text)}
-        return Request(text, style, sorted(kept))
+        return Request(text, style, sorted(kept), self.options.goal)
 
     def run(self, requests: Sequence[Request], optional: Sequence[Request] = ()) -> list[Outcome]:
         """Those of the requests that are `optional` are left alone if they have no style."""
@@ -114,12 +154,20 @@ class Pipeline:
             r: found for r, found in zip(todo, self.ranker.rank(todo), strict=True) if found
         }
         winners = [Attempt(request, rankings[request][0]) for request in todo]
-        for (request, best), verdict in zip(winners, self._verdicts(winners), strict=True):
-            in_style = verdict == NO_VERDICT or verdict.style == request.style
-            statuses[request] = (
-                "rewritten" if in_style and best.text != request.text else "not_moved"
-            )
+        if self.judges_rewrites:
+            self.verdicts(winners)
+        statuses |= {request: self._status(request, best) for request, best in winners}
         return [Outcome(rankings[request], statuses[request]) for request in requests]
+
+    def _status(self, request: Request, best: Candidate) -> Status:
+        if best.text == request.text:
+            is_known = self.check and self.check.knows(request)
+            return "already_in_style" if is_known and has_passed(best) else "not_moved"
+        if best.assessment and best.assessment.problems and self.options.check:
+            return "unsure"
+        verdict = best.verdict if self.judges_rewrites else None
+        in_style = verdict is None or verdict == NO_VERDICT or verdict.style == request.style
+        return "rewritten" if in_style else "not_moved"
 
     def _reasons_to_leave(
         self, requests: Sequence[Request], optional: Sequence[Request]
@@ -128,7 +176,7 @@ class Pipeline:
         usable = [request for request in requests if request not in statuses]
         found = [self.options.source] * len(usable)
         if self.options.source is None:
-            found = [v.style for v in self._verdicts([Attempt(r, r.unchanged) for r in usable])]
+            found = [v.style for v in self.verdicts([Attempt(r, r.unchanged) for r in usable])]
         statuses |= {
             r: "already_in_style" for r, s in zip(usable, found, strict=True) if s == r.style
         }
@@ -136,6 +184,13 @@ class Pipeline:
             unsettled = [request for request in optional if request not in statuses]
             neutral = compress(unsettled, self.judge.are_neutral(unsettled))
             statuses |= dict.fromkeys(neutral, "neutral")
+        if self.check and self.options.source is None:
+            # A model is too ready to leave a text alone, so the check has the last word.
+            left = [r for r in usable if r in statuses and self.check.knows(r)]
+            assess(self.check, [Attempt(request, request.unchanged) for request in left])
+            for request in left:
+                if not has_passed(request.unchanged):
+                    del statuses[request]
         return statuses
 
     def _skips(self, request: Request) -> bool:
@@ -143,8 +198,10 @@ class Pipeline:
             return True
         if self._is_too_long(request) or not self.reader.understands(request):
             return True
+        if (self.check or request.is_fragment) and _is_a_name(request):
+            return True
         known = self.card.languages
-        if known and (language := foreign_language(prose_of(request.text), known)):
+        if known and (language := foreign_language(request.text, known)):
             logger.warning(
                 f"a text that seems to be in the language {language!r} was left unchanged, as the "
                 f"model knows only {', '.join(map(repr, known))}: {request.text[:30]!r}..."
@@ -163,7 +220,7 @@ class Pipeline:
             )
         return length > limit
 
-    def _verdicts(self, attempts: Sequence[Attempt]) -> list[StyleVerdict]:
+    def verdicts(self, attempts: Sequence[Attempt]) -> list[StyleVerdict]:
         """No candidate is judged twice."""
         new = list(dict.fromkeys(a for a in attempts if a.candidate.verdict is None))
         if self.judge and new:
@@ -178,7 +235,7 @@ class Pipeline:
         shown = [
             Attempt(r, c) for r, outcome in seen for c in outcome.ranking[: self.options.nbest]
         ]
-        self._verdicts([*(Attempt(request, request.unchanged) for request, _ in seen), *shown])
+        self.verdicts([*(Attempt(request, request.unchanged) for request, _ in seen), *shown])
         relevance = dict(zip(shown, self.relevance(shown), strict=True)) if self.relevance else {}
 
         def rewrite(request: Request, candidate: Candidate, status: Status) -> Rewrite:
@@ -190,6 +247,8 @@ class Pipeline:
                 edits_between(request.text, candidate.text) if edits is None else edits,
                 relevance.get(Attempt(request, candidate)),
                 candidate.features,
+                candidate.assessment.confidence if candidate.assessment else None,
+                candidate.assessment.problems if candidate.assessment else [],
             )
             return replace(found, confidence=self._confidence(found, request.style, status))
 
@@ -208,8 +267,14 @@ class Pipeline:
         ]
 
     def _confidence(self, rewrite: Rewrite, style: str, status: Status) -> float | None:
-        if not self.card.confidence:
-            return None
+        """A confidence that was fitted to this very model goes before the check's."""
         if status == "skipped":
-            return float(not has_prose(rewrite.text))
-        return confidence(self.card.confidence, rewrite, style, status)
+            is_stated = self.card.confidence or self.check
+            return float(not has_prose(rewrite.text)) if is_stated else None
+        if self.card.confidence:
+            return confidence(self.card.confidence, rewrite, style, status)
+        return (
+            0.0
+            if self.check and status == "not_moved" and rewrite.confidence is None
+            else rewrite.confidence
+        )

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from fairseq_styletx.pipeline.problems import Assessment
+from fairseq_styletx.storage.style import Style, named_style
 from fairseq_styletx.text.edits import Edit, Span
+from fairseq_styletx.text.language import foreign_language
 from fairseq_styletx.text.protected import Protected, protected_spans
 from fairseq_styletx.text.segmentation import sentence_spans
 
@@ -29,15 +32,31 @@ class Candidate:
     edits: list[Edit] | None = None
     score: float | None = None
     verdict: StyleVerdict | None = None
+    assessment: Assessment | None = None
 
 
 @dataclass(eq=False)
 class Request:
-    """`text` is one line, to be rewritten into `style` but for its `kept` and `protected` spans."""
+    """`text` is one line, to be rewritten into `style` but for its `kept` and `protected` spans.
+
+    `context` has the passages before it, each with what took its place if anything has.
+    """
 
     text: str
     style: str
     kept: Sequence[Span] = ()
+    described: Style | None = None
+    context: Sequence[tuple[str, str]] = ()
+    is_fragment: bool = False
+
+    @cached_property
+    def goal(self) -> Style:
+        return self.described or named_style(self.style)
+
+    @cached_property
+    def language(self) -> str:
+        """English, unless it is plainly another."""
+        return foreign_language(self.text, ["en"]) or "en"
 
     @cached_property
     def unchanged(self) -> Candidate:
@@ -70,6 +89,20 @@ class Scorer(Protocol):
 class Ranker(Protocol):
     def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         """Each request's distinct, scored candidates, the best first."""
+
+
+class Reviser(Protocol):
+    def __call__(
+        self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]]
+    ) -> Sequence[Sequence[Candidate | str]]:
+        """Other rewrites than those that each request has had."""
+
+
+class Check(Protocol):
+    def __call__(self, attempts: Sequence[Attempt]) -> Sequence[Assessment]: ...
+
+    def knows(self, request: Request) -> bool:
+        """Whether it can tell if a text has the request's style."""
 
 
 class Judge(Protocol):

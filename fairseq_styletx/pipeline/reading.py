@@ -21,6 +21,8 @@ class Reader:
     passage_words: int = 0
     # So many passages go through every step together.
     chunk_size: int = SENTENCES_PER_CHUNK
+    # Whether a passage must wait for the rewrites of those before it.
+    takes_turns: bool = False
 
     def length(self, request: Request) -> int:
         return len(rough_words(prose_of(request.text))) + len(request.protected)

@@ -1,19 +1,19 @@
 """What a user is told about each text."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from fairseq_styletx.pipeline.pages import render
+from fairseq_styletx.pipeline.problems import Problem
 from fairseq_styletx.text.edits import Edit, apply_edits
 
 # A text has the first of these that any of its sentences has.
 # "neutral" is a sentence of a paragraph with no style to change.
 # "skipped" is an empty, overlong or foreign sentence, or any at strength 0.
-# "unsure" is a sentence whose text had too little confidence, and came back unchanged.
-Status = Literal["unsure", "rewritten", "not_moved", "already_in_style", "neutral", "skipped"]
+# "unsure" is one whose rewrite was held back, by the check or for its low confidence.
+Status = Literal["rewritten", "unsure", "not_moved", "already_in_style", "neutral", "skipped"]
 
 
 def to_json(fields: dict[str, Any]) -> str:
@@ -41,11 +41,12 @@ class Rewrite:
     relevance: list[float] | None = None
     features: dict[str, float] = field(default_factory=dict)
     confidence: float | None = None
+    problems: list[Problem] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
         fields = {"probability": self.probability, "edits": list(map(asdict, self.edits))}
         return {"text": self.text, "score": self.score, "confidence": self.confidence} | _given(
-            fields | {"relevance": self.relevance}
+            fields | {"relevance": self.relevance, "problems": list(map(asdict, self.problems))}
         )
 
 
@@ -58,6 +59,30 @@ class SentenceResult:
     style: str | None
     status: Status
     rewrites: list[Rewrite]
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "SentenceResult":
+        """All that `as_dict` keeps."""
+        rewrites = [
+            Rewrite(
+                own["text"],
+                own["score"],
+                own.get("probability"),
+                [Edit(**edit) for edit in own["edits"]],
+                own.get("relevance"),
+                confidence=own["confidence"],
+                problems=[Problem(**problem) for problem in own["problems"]],
+            )
+            for own in fields["rewrites"]
+        ]
+        return cls(
+            fields["source"], fields["start"], fields.get("style"), fields["status"], rewrites
+        )
+
+    def at_least(self, confidence: float) -> "SentenceResult":
+        """With too little confidence, its rewrites are on record but not applied."""
+        is_sure = self.status == "skipped" or (self.rewrites[0].confidence or 0.0) >= confidence
+        return self if is_sure else replace(self, status="unsure")
 
     def as_dict(self) -> dict[str, Any]:
         return _given(vars(self) | {"rewrites": [rewrite.as_dict() for rewrite in self.rewrites]})
@@ -93,16 +118,20 @@ class Result(str):
 
     @property
     def confidence(self) -> float | None:
-        """The chance that every sentence's best rewrite is usable, if the model can tell."""
-        chances = [sentence.rewrites[0].confidence for sentence in self.sentences]
-        known = [chance for chance in chances if chance is not None]
-        return round(math.prod(known, start=1.0), 3) if len(known) == len(chances) else None
+        """The lowest of its passages' chances of being usable, if the model can tell."""
+        tried = [s for s in self.sentences if s.status != "skipped"] or self.sentences
+        chances = (sentence.rewrites[0].confidence for sentence in tried)
+        return min((chance for chance in chances if chance is not None), default=None)
 
-    def at_least(self, confidence: float) -> "Result":
-        """This result, or else its source, with the rewrites on record but not applied."""
-        if self.status == "skipped" or (self.confidence or 0.0) >= confidence:
-            return self
-        return Result.of(self.source, [replace(s, status="unsure") for s in self.sentences])
+    @property
+    def problems(self) -> list[Problem]:
+        """Of each passage's best rewrite, with their spans counted from the text's start."""
+        return [p.shifted(s.start) for s in self.sentences for p in s.rewrites[0].problems]
+
+    @property
+    def held_back(self) -> list[str]:
+        """The best rewrite of each passage that came back as typed, as `unsure`."""
+        return [s.rewrites[0].text for s in self.sentences if s.status == "unsure"]
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -111,6 +140,8 @@ class Result(str):
             "status": self.status,
             "confidence": self.confidence,
             "edits": list(map(asdict, self.edits)),
+            "problems": list(map(asdict, self.problems)),
+            "held_back": self.held_back,
             "sentences": [sentence.as_dict() for sentence in self.sentences],
         }
 

@@ -5,6 +5,7 @@ from typing import Protocol
 from fairseq_styletx.pipeline.explanation import ExplainedLine
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
+from fairseq_styletx.storage.style import Style
 
 
 class Rewriter(Protocol):
@@ -17,6 +18,9 @@ class Rewriter(Protocol):
 
     def prepare(self) -> None:
         """Load what only some styles need."""
+
+    def goal(self, style: str) -> Style:
+        """What one of its styles is."""
 
     def pipeline(self, options: RewriteOptions) -> Pipeline: ...
 

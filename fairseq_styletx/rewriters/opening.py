@@ -6,16 +6,24 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from fairseq_styletx.errors import InputError, explain
+from fairseq_styletx.errors import InputError, UnavailableError, explain
 from fairseq_styletx.installation import GET_FULL, is_full, require_full
 from fairseq_styletx.pipeline.rewriter import Rewriter
-from fairseq_styletx.rewriters.pretrained.network import PairClassifier
+from fairseq_styletx.rewriters.check.check import LearntCheck, VerdictNetwork
+from fairseq_styletx.rewriters.pretrained.network import Network, PairClassifier
 from fairseq_styletx.rewriters.pretrained.onnx.layout import UnsupportedError
+from fairseq_styletx.rewriters.pretrained.prompted import PromptedRewriter
 from fairseq_styletx.rewriters.pretrained.rewriter import NARROW, PretrainedRewriter
-from fairseq_styletx.storage.adapter import BACKENDS
+from fairseq_styletx.storage.adapter import BACKENDS, AdapterSettings
+from fairseq_styletx.storage.card import Card
+from fairseq_styletx.storage.check import CheckSettings, check_folder
 from fairseq_styletx.storage.finding import adapter_in
+from fairseq_styletx.storage.resources import require_memory
+
+if TYPE_CHECKING:
+    from fairseq_styletx.rewriters.pretrained.torch.network import TorchNetwork
 
 logger = logging.getLogger(__name__)
 
@@ -44,11 +52,43 @@ def _has_gpu() -> bool:
     return gpu_count() > 0
 
 
-def _on_torch(folder: Path) -> Rewriter:
+def _on_torch(folder: Path) -> "TorchNetwork":
     require_full("--backend torch")
     with _importing_fairseq():
         from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch
-    return load_on_torch(folder).rewriter().steered_by(folder)
+    return load_on_torch(folder)
+
+
+def _on_engine(folder: Path) -> Network:
+    from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
+
+    return EngineNetwork(folder)
+
+
+def _uses_torch(backend: str) -> bool:
+    if backend not in BACKENDS:
+        raise InputError(f"there is no backend {backend!r}; choose from {', '.join(BACKENDS)}")
+    return backend == "torch" or (backend == "auto" and _has_gpu())
+
+
+def open_check(backend: str = "auto") -> LearntCheck:
+    """Its network is loaded when it is first needed."""
+    folder = check_folder()
+
+    def load() -> VerdictNetwork:
+        try:
+            if _uses_torch(backend):
+                require_full("--backend torch")
+                with _importing_fairseq():
+                    from fairseq_styletx.rewriters.check.on_torch import TorchVerdicts
+                return TorchVerdicts(folder)
+            from fairseq_styletx.rewriters.check.engine import EngineVerdicts
+
+            return _or_else(EngineVerdicts, None, folder)
+        except UnavailableError as error:
+            raise UnavailableError(f"the check cannot run: {error}") from None
+
+    return LearntCheck(CheckSettings.load(folder), load)
 
 
 def load_classifier(name: str, may_use_torch: bool = True) -> PairClassifier:
@@ -62,13 +102,6 @@ def load_classifier(name: str, may_use_torch: bool = True) -> PairClassifier:
     return _or_else(EngineClassifier, on_torch if may_use_torch else None, name)
 
 
-def _on_engine(folder: Path, may_use_torch: bool) -> Rewriter:
-    from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
-
-    load = partial(load_classifier, may_use_torch=may_use_torch)
-    return PretrainedRewriter(EngineNetwork(folder), load, NARROW).steered_by(folder)
-
-
 def _or_else(
     on_engine: Callable[[Name], Loaded], on_torch: Callable[[Name], Loaded] | None, name: Name
 ) -> Loaded:
@@ -79,7 +112,7 @@ def _or_else(
             logger.warning(f"using torch, which is slower: {explain(error)}")
             return on_torch(name)
         if isinstance(error, OSError):
-            raise InputError(
+            raise UnavailableError(
                 f"cannot keep the converted model ({error.filename or 'disk'}: {error.strerror}); "
                 "set HF_HOME to a writable folder with room"
             ) from None
@@ -94,17 +127,40 @@ def _small(folder: Path, teacher: bool) -> Rewriter:
     return load_small(folder, teacher)
 
 
-def open_rewriter(folder: Path, teacher: bool = False, backend: str = "auto") -> Rewriter:
-    if backend not in BACKENDS:
-        raise InputError(f"there is no backend {backend!r}; choose from {', '.join(BACKENDS)}")
+def _prompted(
+    folder: Path, load: Callable[[], Network], check: LearntCheck, on_gpu: bool
+) -> Rewriter:
+    def checked_load() -> Network:
+        try:
+            require_memory(0 if on_gpu else Card.load(folder).megabytes)
+            return load()
+        except UnavailableError as error:
+            raise UnavailableError(f"{error}; or use --model fast, which is far smaller") from None
+
+    return PromptedRewriter(folder, checked_load, check, on_cpu=not on_gpu)
+
+
+def open_rewriter(
+    folder: Path, teacher: bool = False, backend: str = "auto", check: LearntCheck | None = None
+) -> Rewriter:
+    """A small model has no use for the `check`."""
+    uses_torch = _uses_torch(backend)
     if not (adapter := adapter_in(folder)):
         if backend == "engine":
             raise InputError("the engine runs only pretrained rewriters; leave out --backend")
         return _small(folder, teacher)
     if teacher:
         raise InputError("a pretrained rewriter has no teacher; leave out --teacher")
-    if backend == "torch" or (backend == "auto" and _has_gpu()):
-        return _on_torch(adapter)
     may_use_torch = backend == "auto" and is_full()
-    on_engine = partial(_on_engine, may_use_torch=may_use_torch)
-    return _or_else(on_engine, _on_torch if may_use_torch else None, adapter)
+    load: Callable[[], Network] = partial(_on_torch, adapter)
+    if uses_torch:
+        require_full("--backend torch")
+    else:
+        load = partial(_or_else, _on_engine, _on_torch if may_use_torch else None, adapter)
+    if AdapterSettings.load(adapter).chat:
+        return _prompted(adapter, load, check or open_check(backend), uses_torch and _has_gpu())
+    network = load()
+    if hasattr(network, "rewriter"):
+        return network.rewriter(check).steered_by(adapter)
+    classifier = partial(load_classifier, may_use_torch=may_use_torch)
+    return PretrainedRewriter(network, classifier, NARROW, check).steered_by(adapter)

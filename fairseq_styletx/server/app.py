@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from starlette.exceptions import HTTPException
 from fairseq_styletx import __version__
 from fairseq_styletx.api import StyleTransfer
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.server import schemas, tables
+from fairseq_styletx.pipeline.problems import EXPLANATIONS
+from fairseq_styletx.server import schemas
 from fairseq_styletx.server.batching import Batcher, BatchSize
-from fairseq_styletx.server.gate import Gate
+from fairseq_styletx.server.gate import SCRIPTS, Gate
 from fairseq_styletx.server.metrics import Metrics
+from fairseq_styletx.server.page import documents, tables
 from fairseq_styletx.server.schemas import Refusal
 from fairseq_styletx.text.segmentation import sentence_spans
 
@@ -26,7 +29,7 @@ SLOW_BATCH, FAST_BATCH = BatchSize(16, 1), BatchSize(64, 16)
 CLIENT_LEFT = 499
 PLAYGROUND = {
     "/": ("index.html", "text/html"),
-    "/playground.js": ("playground.js", "text/javascript"),
+    **{f"/{name}": (name, "text/javascript") for name in SCRIPTS},
     "/playground.css": ("playground.css", "text/css"),
 }
 PAGE_HEADERS = {
@@ -56,7 +59,7 @@ def _refuse_unreadable(request: Request, error: Exception) -> Response:
 
 def _refuse_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    advice = "" if error.status_code == 413 else "; /openapi.json lists the routes"
+    advice = "" if error.status_code in (408, 413) else "; /openapi.json lists the routes"
     raise Refusal(error.status_code, error.detail + advice, **(error.headers or {}))
 
 
@@ -64,7 +67,7 @@ def _check(model: StyleTransfer, options: dict[str, Any]) -> None:
     """The options are tried one more at a time, to find the field that the model refuses."""
     tried: dict[str, Any] = {"to": model.styles[0]}
     options = {name: value for name, value in options.items() if value is not None}
-    for name in ("to", "source", "rerank", "strength", "keep", "min_confidence"):
+    for name in ("to", "source", "rerank", "strength", "keep", "check", "min_confidence"):
         if name in options:
             try:
                 model.rewriting(**(tried := tried | {name: options[name]}))
@@ -114,6 +117,7 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
     app.add_exception_handler(400, _refuse_unreadable)
     app.add_exception_handler(HTTPException, _refuse_route)
     app.include_router(tables.router)
+    app.include_router(documents.router(model))
     for route, (name, kind) in PLAYGROUND.items():
         _add_file(app, route, name, kind)
 
@@ -127,6 +131,7 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
         _check(model, options := body.options())
         rewriting = model.rewriting(**options)
         texts = [body.text] if isinstance(body.text, str) else body.text
+        batcher.require_room(len(texts))  # Cutting them up takes time too.
         passages = await asyncio.to_thread(lambda: list(map(rewriting.passages, texts)))
         queued = batcher.submit(json.dumps(options), rewriting.rewrite, passages)
         results = list(map(rewriting.result, texts, await _awaited(request, queued)))
@@ -134,6 +139,28 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
             metrics.texts.labels(result.status).inc()
         answers = [result.as_dict() for result in results]
         return _json(answers[0] if isinstance(body.text, str) else answers)
+
+    @app.post("/page/rewrite", include_in_schema=False)
+    async def rewrite_passages(body: documents.Passages, request: Request) -> Response:
+        _check(model, options := body.options())
+        work = model.rewriting(**options).rewrite
+        queued = batcher.submit(json.dumps(options), work, [body.linked()])
+        [results] = await _awaited(request, queued)
+        return _json([result.as_dict() for result in results])
+
+    @app.get("/page/model", include_in_schema=False)
+    async def described() -> Response:
+        return _json({"styles": model.styles, "is_slow": model.is_slow, "problems": EXPLANATIONS})
+
+    @app.post("/v1/check", response_model=schemas.CheckAnswer, responses=FAULTS)
+    async def check(body: schemas.CheckRequest, request: Request) -> Response:
+        """Whether anyone's rewrite of a text into the style `to` keeps what it must."""
+        if not body.to.strip():
+            raise Refusal(422, "name the style that was wanted", "to")
+        work = partial(model.check_all, to=body.to)
+        queued = batcher.submit(("check", body.to), work, [[(body.source, body.rewrite)]])
+        [[found]] = await _awaited(request, queued)
+        return _json(found.as_dict())
 
     @app.post("/v1/explain", response_model=schemas.ExplanationAnswer, responses=FAULTS)
     async def explain(body: schemas.Explain, request: Request) -> Response:

@@ -61,13 +61,16 @@ class Batcher:
     def waiting(self) -> int:
         return sum(len(job.left) for job in self._jobs if not job.done.done())
 
+    def require_room(self, texts: int) -> None:
+        if (waiting := self.waiting) and waiting + texts > self._most_waiting:
+            seconds = str(math.ceil(self._last_batch_seconds))
+            raise Refusal(429, f"{waiting} texts are waiting; try again soon", retry_after=seconds)
+
     def submit(
         self, kind: Hashable, work: Work, passages: Sequence[Sequence[Any]]
     ) -> asyncio.Future[list[list[Any]]]:
         """An answer for each passage of each text. Cancelling it drops what is left to do."""
-        if (waiting := self.waiting) and waiting + len(passages) > self._most_waiting:
-            seconds = str(math.ceil(self._last_batch_seconds))
-            raise Refusal(429, f"{waiting} texts are waiting; try again soon", retry_after=seconds)
+        self.require_room(len(passages))
         texts = [_Text(deque(own), []) for own in passages]
         left = deque(text for text in texts if text.left)
         job = _Job(kind, work, texts, left, asyncio.get_running_loop().create_future())

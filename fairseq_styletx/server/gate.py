@@ -1,5 +1,6 @@
 """What every request passes before its body is read: its host, its key and its size."""
 
+import asyncio
 import ipaddress
 import logging
 import secrets
@@ -18,10 +19,19 @@ from fairseq_styletx.text.characters import encodable
 
 logger = logging.getLogger(__name__)
 
-MOST_BYTES, MOST_TABLE_BYTES = 1_000_000, 20_000_000
-TABLE_ROUTES = "/table/"
-OPEN_ROUTES = {"/", "/playground.js", "/playground.css", "/health", "/openapi.json"}
-ROUTES = {*OPEN_ROUTES, "/v1/transfer", "/v1/explain", "/v1/styles", "/metrics"}
+MOST_BYTES, MOST_FILE_BYTES = 1_000_000, 20_000_000
+# For the next part of a body, and for all of it.
+STALL_SECONDS, UPLOAD_SECONDS = 10, 120
+PAGE_ROUTES = "/page/"
+SCRIPTS = ("playground.js", "common.js", "review.js", "tables.js")
+OPEN_ROUTES = {
+    "/",
+    *(f"/{name}" for name in SCRIPTS),
+    "/playground.css",
+    "/health",
+    "/openapi.json",
+}
+ROUTES = {*OPEN_ROUTES, "/v1/transfer", "/v1/check", "/v1/explain", "/v1/styles", "/metrics"}
 
 
 def answer_to(refusal: Refusal) -> Response:
@@ -67,14 +77,21 @@ class Gate:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         path, headers, started = scope["path"], Headers(scope=scope), time.monotonic()
-        limit = MOST_TABLE_BYTES if path.startswith(TABLE_ROUTES) else MOST_BYTES
+        limit = MOST_FILE_BYTES if path.startswith(PAGE_ROUTES) else MOST_BYTES
         too_large = f"the body has over {limit:,} bytes; send it in parts"
-        status = received = 0
+        status, received, is_read = 0, 0, False
 
         async def counted() -> Message:
             """A body sent in chunks does not say its size first."""
-            nonlocal received
-            message = await receive()
+            nonlocal received, is_read
+            left = min(STALL_SECONDS, started + UPLOAD_SECONDS - time.monotonic())
+            try:
+                message = await asyncio.wait_for(receive(), None if is_read else left)
+            except asyncio.TimeoutError:
+                raise HTTPException(
+                    408, "the body came too slowly; send it again", {"Connection": "close"}
+                ) from None
+            is_read = not message.get("more_body")
             received += len(message.get("body", b""))
             if received > limit:
                 raise HTTPException(413, too_large)

@@ -7,7 +7,9 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 from fairseq_styletx.formats.lines import MAX_LINE_LENGTH
 from fairseq_styletx.pipeline.explanation import ExplainedSentence
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, MAX_NBEST
+from fairseq_styletx.pipeline.problems import Problem
 from fairseq_styletx.pipeline.results import Status
+from fairseq_styletx.rewriters.check.texts import MOST_CHARACTERS
 from fairseq_styletx.text.edits import Edit
 
 MOST_TEXTS = MOST_KEPT = 1000
@@ -45,16 +47,32 @@ class _Rewriting(Strict):
 
     def options(self) -> dict[str, Any]:
         """As `StyleTransfer` takes them."""
-        return self.model_dump(exclude={"text"})
+        return self.model_dump(exclude={"text", "passages"})
 
 
-class Transfer(_Rewriting):
-    text: Text | Annotated[list[Text], Field(max_length=MOST_TEXTS)]
+class TransferOptions(_Rewriting):
     to: Name
     nbest: Annotated[int, Field(ge=1, le=MAX_NBEST)] = 1
     rerank: bool = True
     relevance: bool = False
     min_confidence: Share = 0.0
+    check: bool = True
+
+
+class Transfer(TransferOptions):
+    text: Text | Annotated[list[Text], Field(max_length=MOST_TEXTS)]
+
+
+class CheckRequest(Strict):
+    source: Annotated[str, Field(max_length=MOST_CHARACTERS)]
+    rewrite: Annotated[str, Field(max_length=MOST_CHARACTERS)]
+    to: Name
+
+
+class CheckAnswer(BaseModel):
+    passed: bool
+    confidence: float | None
+    problems: list[Problem]
 
 
 class Explain(_Rewriting):
@@ -69,6 +87,7 @@ class RewriteAnswer(BaseModel):
     probability: float | None = None
     edits: list[Edit]
     relevance: list[float] | None = None
+    problems: list[Problem]
 
 
 class SentenceAnswer(BaseModel):
@@ -85,6 +104,8 @@ class TextAnswer(BaseModel):
     status: Status
     confidence: float | None
     edits: list[Edit]
+    problems: list[Problem]
+    held_back: list[str]
     sentences: list[SentenceAnswer]
 
 

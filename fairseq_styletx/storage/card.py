@@ -20,7 +20,8 @@ class Card:
     """Without `languages` any is tried, and without `confidence` none is stated.
 
     `source_styles` are those that it rewrites from but not into. `failure` is why training failed.
-    `easing` multiplies the weights of style, for each style that it names.
+    `easing` multiplies the weights of style, for each style that it names. `megabytes` is the
+    memory that it needs on a CPU, if that is much.
     """
 
     languages: list[str] = field(default_factory=list)
@@ -28,6 +29,7 @@ class Card:
     source_styles: list[str] = field(default_factory=list)
     failure: str = ""
     easing: dict[str, float] = field(default_factory=dict)
+    megabytes: int = 0
 
     @classmethod
     def load(cls, folder: Path) -> "Card":
@@ -40,6 +42,7 @@ class Card:
                 "source_styles": [],
                 "failure": "",
                 "easing": {},
+                "megabytes": 0,
                 **json.loads(path.read_bytes()),
             }
             refuse_newer(path, fields[key], FORMAT_VERSION)
@@ -54,6 +57,8 @@ class Card:
             easing = fields[key := "easing"]
             if not all(0 < value <= 1 for value in easing.values()):
                 raise ValueError(easing)
+            if type(fields[key := "megabytes"]) is not int:
+                raise TypeError(fields[key])
         except (json.JSONDecodeError, RecursionError) as error:
             raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
         except (ValueError, TypeError, KeyError, AttributeError):

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,11 +14,14 @@ DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 
 
 @contextmanager
-def replacing(path: Path, *, mode: int = 0o666, own_folder: bool = False) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, *, mode: int = 0o666, own_folder: bool = False, within: Path | None = None
+) -> Iterator[BinaryIO]:
     """Open a file that takes the place and the permissions of `path` once it is complete.
 
     A new file gets `mode`, less the umask. In a folder of our own the unfinished file has a fixed
     name, so that those of killed writers do not pile up. Elsewhere that name could be a user's.
+    `within` is such a folder on the same disk, to keep the unfinished file in.
     """
     if path.exists() and (not path.is_file() or path.parent in DESCRIPTOR_FOLDERS):
         with path.open("ab") as stream:
@@ -30,7 +33,7 @@ def replacing(path: Path, *, mode: int = 0o666, own_folder: bool = False) -> Ite
     if old and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     name = path.name if own_folder else f"{path.name[:50]}.{secrets.token_hex(4)}"
-    partial = path.with_name(f"{name}.partial")
+    partial = within / "output.partial" if within else path.with_name(f"{name}.partial")
 
     def opener(name: str, flags: int) -> int:
         return os.open(name, flags, 0o600 if old else mode)
@@ -47,6 +50,21 @@ def replacing(path: Path, *, mode: int = 0o666, own_folder: bool = False) -> Ite
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def as_private_as(paths: Iterable[Path]) -> Iterator[None]:
+    """Whoever cannot read all of `paths`, and what they hold, cannot read new files either."""
+    mask = 0
+    for path in paths:
+        for own in [path, *(path.iterdir() if path.is_dir() else ())]:
+            mode = own.stat().st_mode if own.exists() else 0o777
+            mask |= 0o070 * (not mode & 0o040) | 0o007 * (not mode & 0o004)
+    os.umask(mask | (old := os.umask(0o077)))
+    try:
+        yield
+    finally:
+        os.umask(old)
 
 
 def _copy_permissions(old: os.stat_result, path: Path) -> None:

@@ -8,7 +8,7 @@ from fairseq_styletx.storage.layout import BIN, MODEL
 from fairseq_styletx.storage.manifest import Manifest
 
 # Only a string is a name, so a folder that is called the same can be given as `./small`.
-SHIPPED = {name: Path(__file__).with_name("shipped") / name for name in ("ready", "small")}
+SHIPPED = {name: Path(__file__).with_name("shipped") / name for name in ("ready", "fast", "small")}
 DEFAULT_MODEL = "ready"
 
 
@@ -28,11 +28,18 @@ def adapter_in(folder: Path) -> Path | None:
     return folder / MODEL
 
 
+def find_start(name: str | Path) -> Path:
+    """The model that training goes on from. The ready one has no adapter, and `fast` has."""
+    return find_model("fast" if name == DEFAULT_MODEL else name)
+
+
 def find_adapter(name: str | Path) -> Path:
-    if adapter := adapter_in(find_model(name)):
+    if adapter := adapter_in(find_start(name)):
+        if not AdapterSettings.load(adapter).rank:
+            raise InputError(f"{name} has no adapter to go on from; start from fast")
         return adapter
     raise InputError(
-        f"{name} is a small model, which cannot learn more; start from ready, or from a run of "
+        f"{name} is a small model, which cannot learn more; start from fast, or from a run of "
         "pairs or of --recipe pretrained"
     )
 

@@ -7,23 +7,47 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import InputError, UnavailableError
+from fairseq_styletx.storage.resources import require_disk
 
 EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
 # Settings, tokenisers and weights, but no pickles and no code.
 FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "*.jinja", "merges.txt", "vocab.txt"]
+# Weights come in two bytes or more, and the engine keeps one.
+CONVERTED_SHARE = 0.55
 
 
-class UnavailableError(InputError):
-    """A model is neither on this machine nor within its reach."""
+def _unavailable(name: str, error: BaseException) -> UnavailableError:
+    from huggingface_hub.errors import GatedRepoError, HFValidationError
 
-
-def _unavailable(name: str, error: Exception) -> UnavailableError:
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-        return UnavailableError(f"the disk has no room for {name}; free some, or set HF_HOME")
+    cause: BaseException | None = error
+    while cause:
+        code = getattr(cause, "errno", None)
+        if code in (errno.ENOSPC, errno.EDQUOT):
+            return UnavailableError(f"the disk has no room for {name}; free some, or set HF_HOME")
+        if code in (errno.EACCES, errno.EROFS, errno.ENOTDIR) and getattr(cause, "filename", None):
+            return UnavailableError(
+                f"{name} cannot be stored in {cause.filename}; set HF_HOME to a writable folder"  # type: ignore[attr-defined]
+            )
+        if isinstance(cause, GatedRepoError):
+            return UnavailableError(
+                f"{name} is gated; accept its terms on huggingface.co, and set HF_TOKEN"
+            )
+        cause = cause.__cause__
+    if Path(name).is_file():
+        return UnavailableError(f"{name} is a file; give a model's folder, or its name on the hub")
+    if isinstance(error, HFValidationError):
+        return UnavailableError(f"there is no folder {name!r}, nor can a model have that name")
     return UnavailableError(
         f"cannot load or download {name!r}; check the name, and the connection to huggingface.co"
     )
+
+
+def cache_folder() -> Path:
+    """Ours, beside Hugging Face's downloads."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_ASSETS_CACHE, "fairseq-styletx")
 
 
 def damaged(name: str) -> UnavailableError:
@@ -42,7 +66,18 @@ def newest_revision(name: str) -> str:
     try:
         return Path(hf_hub_download(name, "config.json")).parent.name
     except Exception as error:  # Its HTTP client's errors share no other base.
+        # A download by commit leaves no record of which is the newest.
+        whole = filter(_is_whole, _snapshots(name))
+        if cached := max(whole, key=lambda folder: folder.stat().st_mtime, default=None):
+            return cached.name
         raise _unavailable(name, error) from None
+
+
+def _snapshots(name: str) -> list[Path]:
+    from huggingface_hub import constants
+
+    folder = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
+    return list(folder.iterdir()) if folder.is_dir() else []
 
 
 def one_file(name: str, revision: str, file_name: str) -> Path | None:
@@ -58,7 +93,7 @@ def one_file(name: str, revision: str, file_name: str) -> Path | None:
 
 
 def _download(name: str, revision: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     wanted: dict[str, Any] = {"revision": revision or None, "allow_patterns": FILE_PATTERNS}
@@ -66,8 +101,15 @@ def _download(name: str, revision: str) -> Path:
         with disable_progress_bars():
             files = snapshot_download(name, dry_run=True, **wanted)
         if size := sum(file.file_size or 0 for file in files if file.will_download):
-            print(f"Downloading {name}, once: {size / 1e6:,.0f} MB", file=sys.stderr)
+            require_disk(name, room := size * (1 + CONVERTED_SHARE), Path(constants.HF_HUB_CACHE))
+            print(
+                f"Downloading {name}, once: {size / 1e6:,.0f} MB. With its converted copy it takes "
+                f"up to {room / 1e6:,.0f} MB of disk.",
+                file=sys.stderr,
+            )
         return Path(snapshot_download(name, **wanted))
+    except UnavailableError:
+        raise
     except Exception as error:  # Its HTTP client's errors share no other base.
         raise _unavailable(name, error) from None
 
@@ -83,6 +125,8 @@ def local_folder(name: str, revision: str) -> Path:
         folder = Path(snapshot_download(name, local_files_only=True, **options))
         if _is_whole(folder):
             return folder
+    if not revision and any(map(_is_whole, _snapshots(name))):
+        return local_folder(name, newest_revision(name))
     return _download(name, revision)
 
 

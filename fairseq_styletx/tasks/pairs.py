@@ -46,7 +46,7 @@ class StylePairsConfig(CommandFlags, TextRefinementConfig):
     precision: Precision = option(  # type: ignore[valid-type]
         "auto", "mixed holds the backbone in bfloat16; auto does so where that is faster"
     )
-    from_adapter: str = option("", "start from this exported adapter: a folder, or ready")
+    from_adapter: str = option("", "start from this exported adapter: a folder, or fast")
     round_size: int = option(0, "pairs in an epoch, in a random order (0: all)")
     rehearsal: str = option("", "JSON Lines of pairs that were learnt before, and must stay so")
     rehearsal_size: int = option(0, "those in an epoch (0: all)")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from fairseq_styletx.text.edits import Span
-from fairseq_styletx.text.english import LEADING_ON, OPENERS
+from fairseq_styletx.text.english.words import LEADING_ON, OPENERS
 from fairseq_styletx.text.protected import masked, protected_spans
 
 if TYPE_CHECKING:
@@ -70,6 +70,10 @@ def outline(text: str) -> str:
         lines = [match.span(1) for match in _LINE.finditer(text)]
         verbatim = [lines[number] for number in sorted(set(_verbatim_lines(text)))]
         text = masked(text, ((start, end, "\t") for start, end in verbatim))
+    return inline_outline(text)
+
+
+def inline_outline(text: str) -> str:
     fillers = []
     for start, end, kind in protected_spans(text):
         if kind == "mark":

@@ -6,7 +6,12 @@ from collections.abc import Callable, Sequence
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED
-from fairseq_styletx.text.english import CONJUNCTIONS, FUNCTION_WORDS, INTERJECTIONS, JIBE_OPENERS
+from fairseq_styletx.text.english.words import (
+    CONJUNCTIONS,
+    FUNCTION_WORDS,
+    INTERJECTIONS,
+    JIBE_OPENERS,
+)
 from fairseq_styletx.text.segmentation import fold, has_word, sentence_spans
 
 # Words that begin with this many same letters count as one word.
@@ -45,14 +50,25 @@ def may_be_a_jibe(sentence: str) -> bool:
     return len(words) <= BRIEF_JIBE_WORDS or opens_as_one or sentence.endswith("?")
 
 
-# The sentences that a rewrite into a style may leave out.
-DISPENSABLE: dict[str, list[Callable[[str], bool]]] = {
-    "formal": [is_an_interjection],
-    "polite": [is_an_interjection, may_be_a_jibe],
+def may_be_padding(sentence: str) -> bool:
+    return not _NUMBER_OR_NAME.search(sentence)
+
+
+# The sentences that a style may leave out, by its permissions.
+DISPENSABLE: dict[str, Callable[[str], bool]] = {
+    "drop_interjections": is_an_interjection,
+    "drop_jibes": may_be_a_jibe,
+    "drop_padding": may_be_padding,
 }
 
 
-def drops_a_sentence(sentences: Sequence[str], rewrite: str, style: str) -> bool:
+def unmatched_share(text: str, other: str) -> float:
+    """The share of a text's words, but for the commonest, that the other lacks."""
+    own = set(_stems(text)) - _COMMON
+    return len(own.difference(_stems(other))) / max(len(own), 1)
+
+
+def drops_a_sentence(sentences: Sequence[str], rewrite: str, may: Sequence[str]) -> bool:
     """Whether some sentence has neither words of its own in the rewrite, nor a clause instead."""
     sentences = list(filter(has_word, sentences))
     if len(list(sentence_spans(rewrite))) >= len(sentences):
@@ -66,7 +82,7 @@ def drops_a_sentence(sentences: Sequence[str], rewrite: str, style: str) -> bool
         left = (found - (everything - words)) & words
         if left.keys() - _COMMON or 2 * left.total() > words.total():
             traces |= left.keys() - _COMMON or left.keys()
-        elif not any(may_go(sentence) for may_go in DISPENSABLE.get(style, ())):
+        elif not any(DISPENSABLE[name](sentence) for name in may if name in DISPENSABLE):
             traceless.append(words.total())
     clauses = map(_stems, _CLAUSE_END.split(rewrite))
     spare = sorted(len(clause) for clause in clauses if clause and traces.isdisjoint(clause))

@@ -1,16 +1,34 @@
 """Telling when a text is plainly in another language than those that a model knows."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+
+from fairseq_styletx.text.protected import masked, prose_of
+from fairseq_styletx.text.scripts import in_other_scripts
 
 # In nats. Short slang often seems a little more like some other language than like its own.
 MARGIN = 20.0
 
 
-def foreign_language(text: str, known: Sequence[str]) -> str | None:
-    """The text's ISO 639 code, if no known language comes near it."""
+@lru_cache(256)
+def _scores(text: str) -> dict[str, float]:
+    """The likeliest first. A quoted word in another script says nothing of the text's language."""
     import py3langid  # Takes a second, which a model without a list of languages is spared.
 
-    ranking = py3langid.rank(text.lower())
-    likeliest, best = ranking[0]
-    nearest = max((score for code, score in ranking if code in known), default=best)
+    prose = masked(prose_of(text), ((start, end, " ") for start, end in in_other_scripts(text)))
+    return dict(py3langid.rank(" ".join(prose.lower().split())))
+
+
+def foreign_language(text: str, known: Sequence[str]) -> str | None:
+    """The text's ISO 639 code, if no known language comes near it."""
+    scores = _scores(text)
+    likeliest, best = next(iter(scores.items()))
+    nearest = max((scores[code] for code in known if code in scores), default=best)
     return likeliest if best - nearest > MARGIN else None
+
+
+def has_changed_language(source: str, rewrite: str) -> bool:
+    """Whether each is clearly more like its own language than like the other's."""
+    old, new = _scores(source), _scores(rewrite)
+    own, other = next(iter(old)), next(iter(new))
+    return min(old[own] - old[other], new[other] - new[own]) > MARGIN / 2

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED
-from fairseq_styletx.text.english import ABBREVIATIONS, OPENERS, PLACEHOLDER_NAMES, SUFFIXES
+from fairseq_styletx.text.english.words import ABBREVIATIONS, OPENERS, PLACEHOLDER_NAMES, SUFFIXES
 
 # A "block" parts the prose on its two sides. A "mark" dresses words and is read past.
 # A "name" stands for a word that no model can spell. A "fact" is one that a model may read.
@@ -33,6 +33,11 @@ _INLINE_TAGS = "a|abbr|b|big|cite|del|em|font|i|ins|mark|q|s|small|span|strike|s
 # Any character, short of a tab or a blank line.
 _INLINE = r"(?:(?!\n\ *+\r?\n)[^\t])"
 _BRACES = r"\{(?:[^{}\t]|\{(?:[^{}\t]|\{[^{}\t]*+\})*+\})*+\}"
+# A LaTeX command whose argument is a key or a path.
+_REFERENCE = (
+    r"\\(?:[a-z]{0,6}(?:[cC]ite[a-z]{0,6}|ref)|label|url|input|begin|end|texttt)\*?"
+    r"(?:\[[^\[\]\t]{0,80}\]){0,2}\{"
+)
 _TARGET = r"(?:\((?:[^()\t\n]|\([^()\t\n]*+\))*+\)|\[[^\[\]\t\n]*+\])"
 _ADDRESS = rf"""[^\s<>"`|\[\]()\p{{Cc}}\p{{So}}\u2018-\u201f\u3000-\u303f\uff00-\uffef{UNSPACED}]"""
 # An address leaves out the punctuation that follows it.
@@ -53,12 +58,13 @@ _SPAN = regex.compile(
         \x1b\[[0-?]*+[\ -/]*+[@-~] | \x1b\][^\x07\x1b]*+(?:\x07|\x1b\\) | \x1b[(]?[0-~]
       | </[a-zA-Z]{_ATTRIBUTES}> | (?i:<(?:{_INLINE_TAGS})(?=[\s/>]){_ATTRIBUTES}>)
       | \[/?(?:[bisu]|color|quote|size|url)(?:=[^\[\]\s]*+)?\]
-      | \]{_TARGET} | \\[a-zA-Z]++\{{ | \\[nrt](?![a-z]*+\\) | \\[\\`*_{{}}\[\]()\#|<>$"]
+      | \]{_TARGET} | (?!{_REFERENCE})\\[a-zA-Z]++\{{ | (?!{_REFERENCE})\\[nrt](?![a-z]*+\\)
+      | \\[\\`*_{{}}\[\]()\#|<>$"]
     )
   | (?P<name>
         (?i:<(?P<code>code|kbd|samp|tt)(?=[\s>]){_ATTRIBUTES}>{_INLINE}*?
             (?:</(?P=code)>|(?!{_INLINE})))
-      | <[a-zA-Z@\#%]{_ATTRIBUTES}>
+      | <[a-zA-Z@\#%]{_ATTRIBUTES}> | {_REFERENCE}[^{{}}\t]*+\}}
       # Some tokenisers write quotation marks as `` and ''.
       | (?<!`)(?!``[^`]*?'')(?P<ticks>`{{1,3}}+)(?!`){_INLINE}+?(?<!`)(?P=ticks)(?!`)
       | !\[[^\[\]\t]*+\]{_TARGET} | \[\[[^\[\]\t\n]*+\]\] | \[[^\[\]\t\n]{{1,40}}+\](?!{_TARGET})

@@ -6,11 +6,19 @@ from itertools import pairwise
 
 import regex
 
-from fairseq_styletx.text.blocks import CLOSING_MARK, MARK, WORD, outline, prose_runs
+from fairseq_styletx.text.blocks import (
+    CLOSING_MARK,
+    MARK,
+    WORD,
+    inline_outline,
+    outline,
+    prose_runs,
+)
 from fairseq_styletx.text.characters import UNSPACED, WORD_CHARACTER
 from fairseq_styletx.text.edits import Span
-from fairseq_styletx.text.english import ABBREVIATIONS, OPENERS
+from fairseq_styletx.text.english.words import ABBREVIATIONS, OPENERS
 from fairseq_styletx.text.protected import prose_of
+from fairseq_styletx.text.wrapping import with_spaces_for_breaks
 
 # Longer sentences are left out of training and pass through rewriting unchanged.
 MAX_WORDS = 100
@@ -26,6 +34,7 @@ _BREAK = regex.compile(
     """,
     regex.VERBOSE,
 )
+_PART = regex.compile(r"[^\s\x1e][^\t\x1e]*+")
 _LAST_WORD = regex.compile(r"(?r)\w{0,12}")
 _VOWEL = regex.compile(r"(?i)[aeiouy]")
 # A word of letters alone, or a rating.
@@ -75,10 +84,16 @@ def _sentences(outlined: str, offset: int) -> Iterator[Span]:
     yield offset + start, offset + len(outlined)
 
 
-def paragraphs(text: str) -> list[list[Span]]:
-    """The start and end of each sentence, for each run of prose."""
-    outlined = outline(text)
-    return [list(_sentences(outlined[a:b], a)) for a, b in prose_runs(text, outlined)]
+def paragraphs(text: str, runs: Sequence[Span] | None = None) -> list[list[Span]]:
+    """The start and end of each sentence, for each run of prose, which a parser may have found."""
+    if runs is None:
+        outlined = outline(text)
+        return [list(_sentences(outlined[a:b], a)) for a, b in prose_runs(text, outlined)]
+    return [
+        list(_sentences(part[0].rstrip(), start + part.start()))
+        for start, end in runs
+        for part in _PART.finditer(inline_outline(with_spaces_for_breaks(text[start:end])))
+    ]
 
 
 def sentence_spans(text: str) -> Iterator[Span]:

@@ -7,13 +7,15 @@ from dataclasses import replace
 import regex
 
 from fairseq_styletx.text.characters import UNSPACED_TEXT
-from fairseq_styletx.text.edits import Edit, stretches
-from fairseq_styletx.text.protected import prose_of
+from fairseq_styletx.text.edits import Edit, apply_edits, stretches
+from fairseq_styletx.text.protected import masked, prose_of, protected_spans
+from fairseq_styletx.text.segmentation import is_tokenised
 
 # A title may leave words of up to this many letters without a capital.
 SHORT_WORD = 3
 
 _WORD = regex.compile(r"(?<![\w'\u2019])\p{L}[\w'\u2019]*+")
+_ATTACHED = regex.compile(r"(?<=\w)(?:[.,!?;]++$|n't\b|'(?:s|m|d|ll|re|ve)\b)")
 _UNSPACED = regex.compile(rf"[{UNSPACED_TEXT}]")
 _SPACE_WITHIN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED_TEXT}]) ++(?=[{UNSPACED_TEXT}])")
 
@@ -25,6 +27,22 @@ def in_keeping(source: str, edits: Sequence[Edit]) -> list[Edit]:
     if not source.isascii() and _is_unspaced(source):
         edits = [_closed_up(source, edit) for edit in edits]
     return [edit for edit in edits if edit.before != edit.after]
+
+
+def retokenised(source: str, rewrite: str) -> str:
+    """A tokenised source's rewrite, with its marks and endings apart and its case alike."""
+    if not is_tokenised([source]):
+        return rewrite
+    outlined = masked(rewrite, ((a, b, "_") for a, b, _ in protected_spans(rewrite)))
+    typed = set(source.split())
+    places = [
+        found.start()
+        for word in regex.finditer(r"\S++", outlined)
+        if word[0] not in typed
+        for found in _ATTACHED.finditer(outlined, *word.span())
+    ]
+    rewrite = apply_edits(rewrite, [Edit(place, place, "", " ") for place in places])
+    return rewrite.lower() if source.islower() else rewrite
 
 
 def _by_case(text: str) -> tuple[list[str], list[str]]:

@@ -1,6 +1,7 @@
 """Making one line of a hard-wrapped passage, and giving its rewrite the line breaks back."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import regex
 
@@ -8,6 +9,8 @@ from fairseq_styletx.text.characters import UNSPACED_TEXT
 from fairseq_styletx.text.edits import Edit, apply_edits
 from fairseq_styletx.text.protected import masked, protected_spans
 
+# Narrower lines were not broken for their width.
+NARROWEST = 30
 # With the next line's indentation and quote marks.
 _BREAK = regex.compile(r"(?<! ) *+(?:\r\n?|\n)(?:[ \t]*+>(?![:.<_]))*+[ \t]*+")
 _WITHIN_UNSPACED = regex.compile(rf"[{UNSPACED_TEXT}]{{2}}")
@@ -23,6 +26,11 @@ def _joint(match: regex.Match) -> str:
 
 def unwrapped(passage: str) -> str:
     return _BREAK.sub(_joint, passage)
+
+
+def with_spaces_for_breaks(passage: str) -> str:
+    """On one line, and as long as it was."""
+    return _BREAK.sub(lambda match: " " * len(match[0]), passage)
 
 
 def _moved(place: int, edits: Sequence[Edit]) -> tuple[int, bool]:
@@ -59,3 +67,32 @@ def rewrapped(passage: str, edits: Sequence[Edit]) -> str:
         if nearest := sorted((abs(span[0] - place), span) for span in free - placed.keys()):
             placed[nearest[0][1]] = line_break
     return apply_edits(line, [Edit(a, b, line[a:b], placed[a, b]) for a, b in sorted(placed)])
+
+
+def typed_place(passage: str, place: int) -> int:
+    """Where a place in the unwrapped passage is in the passage itself."""
+    for match in _BREAK.finditer(passage):
+        if match.start() >= place:
+            break
+        place += len(match[0]) - len(_joint(match))
+    return place
+
+
+def refilled(paragraph: str, rewrite: str, indent: int) -> str:
+    """The rewrite, broken anew if it is wider than the paragraph, which starts at `indent`."""
+
+    def width_of(text: str) -> int:
+        return max(map(len, (" " * indent + text).splitlines()))
+
+    width, line_break = width_of(paragraph), _BREAK.search(paragraph)
+    if not line_break or width < NARROWEST or width_of(rewrite) <= width:
+        return rewrite
+    line, margin = unwrapped(rewrite), len(line_break[0].rpartition("\n")[2])
+    outlined = masked(line, ((start, end, "x") for start, end, _ in protected_spans(line)))
+    places = [*(match.span() for match in _PLACE.finditer(outlined)), (len(line), len(line))]
+    edits, first = [], -indent
+    for (start, end), (following, _) in pairwise(places):
+        if following - first > width:
+            edits.append(Edit(start, end, line[start:end], line_break[0]))
+            first = end - margin
+    return apply_edits(line, edits)

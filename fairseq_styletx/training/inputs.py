@@ -91,6 +91,7 @@ class TrainingInput:
         to: str | None = None,
         llm: str | None = None,
         llm_url: str | None = None,
+        llm_key_env: str | None = None,
         examples: str | Path | None = None,
         requests: int = DEFAULT_REQUESTS,
         styles: str | Sequence[str] = (),
@@ -115,7 +116,7 @@ class TrainingInput:
             both_ways,
             Path(unpaired) if unpaired else None,
             None if from_model is None else str(from_model),
-            ChatChoice.of(llm, to, llm_url, examples, source.encoding),
+            ChatChoice.of(llm, to, llm_url, examples, source.encoding, llm_key_env),
             requests,
         )
 
@@ -141,6 +142,15 @@ class TrainingInput:
             raise InputError(
                 "--text-column, --style-column and --threshold need labels; leave them out"
             )
+
+    @property
+    def paths(self) -> list[Path]:
+        """The user's own files."""
+        return list(
+            filter(
+                None, [self.source.path, self.unpaired, self.chat.examples if self.chat else None]
+            )
+        )
 
     @property
     def start(self) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.storage.files import as_private_as
 from fairseq_styletx.storage.layout import REPORT
 from fairseq_styletx.training.hardware import Hardware
 from fairseq_styletx.training.inputs import DEFAULT_RECIPE, PRETRAINED, TrainingInput
@@ -82,7 +83,7 @@ def train(
         print(*introduction, sep="\n", file=sys.stderr)
         return Training(commands)
     wanted = new_manifest({"recipe": found.recipe, **chosen.settings}, plan.stages)
-    with holding(run, wanted) as manifest:
+    with as_private_as(found.given.paths), holding(run, wanted) as manifest:
         print(*introduction, sep="\n", file=sys.stderr)
         run_stages(plan.stages, manifest, run)
         report = chosen.validate(run, plan)

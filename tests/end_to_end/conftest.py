@@ -1,10 +1,17 @@
 """Models that the real commands train, once for all tests."""
 
+import json
+import shutil
+from dataclasses import replace
+
 import pytest
 
 from fairseq_styletx.formats.corpus.examples import Example, write_examples
+from fairseq_styletx.formats.lines import write_lines
+from fairseq_styletx.storage.check import CheckSettings
 from tests.support.helpers import binarize, run, train
 from tests.support.tiny_backbone import PAIRS, pairs_command
+from tests.support.tiny_check import check_command, write_classifier
 
 
 @pytest.fixture(scope="session")
@@ -61,3 +68,45 @@ def pairs_run(shared, backbone):
         run(f"styletx export {folder}/checkpoint_last.pt --out {folder}/model")
 
     return shared("pairs_run", fill)
+
+
+@pytest.fixture(scope="session")
+def check_run(shared, backbone):
+    """A `check/` that knows a few verdicts by heart, and a `lenient/` one of rules alone."""
+
+    def fill(folder):
+        rows = [
+            {
+                "style": "positive",
+                "source": PAIRS[0][0],
+                "rewrite": rewrite,
+                "verdict": verdict,
+                "rewrite_words": words,
+            }
+            for rewrite, verdict, words in [
+                ("The soup was hot.", "usable", []),
+                ("The soup was cold.", "leftover", ["cold"]),
+                ("The room was hot.", "name", ["room"]),
+            ]
+        ]
+        for split in ("train", "valid"):
+            write_lines(folder / f"{split}.jsonl", map(json.dumps, rows * 2))
+        flags = (
+            "--styles positive --lr 5e-3 --max-update 40 --save-interval 40 --validate-interval 40"
+        )
+        run(check_command(folder, write_classifier(folder / "classifier", backbone), folder, flags))
+        run(f"styletx export {folder}/checkpoint_last.pt --out {folder}/check")
+        lenient = shutil.copytree(folder / "check", folder / "lenient")
+        # 1 / (1 + e ** -2) is 0.881.
+        chances = {"usable": {"intercept": 2}, "harmful": {"intercept": -9}}
+        replace(CheckSettings.load(lenient), styles=[], **chances).save(lenient)
+
+    return shared("check_run", fill)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lenient_check(check_run):
+    """The real one would be a download of gigabytes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STYLETX_CHECK", str(check_run / "lenient"))
+        yield

@@ -26,6 +26,7 @@ def test_the_architecture_page_lists_the_layers_that_are_checked():
     assert re.findall(r"`(\w+)", " ".join(rows)) == re.findall(r"\w+", layers)
 
 
+@pytest.mark.slow
 def test_the_architecture_pages_additions_train_and_rewrite(demo_data, tmp_path):
     shutil.copytree(ROOT / "fairseq_styletx", tmp_path / "fairseq_styletx")
     (tmp_path / "DATA").symlink_to(demo_data)

@@ -46,7 +46,7 @@ def test_it_rewrites_a_table(pairs_run, tmp_path):
         ("transfer --to positive --out a.parquet", "pip install pyarrow"),
         ("transfer --to x --llm m", "--llm without --llm-url needs the full install"),
         ("transfer --to x --llm m --llm-url http://127.0.0.1/v1", "pip install openai"),
-        ("transfer a.xlsx --to positive", "pip install openpyxl lxml"),
+        ("transfer a.xlsx --to positive", "pip install openpyxl"),
     ],
 )
 def test_what_it_lacks_gets_one_line_with_the_command(command, advice, tmp_path):

@@ -13,8 +13,8 @@ def said(text, finish_reason="stop", refusal=None):
     return 200, {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}]}
 
 
-def failed(status, message):
-    return status, {"error": {"message": message}}
+def failed(status, message, code=None):
+    return status, {"error": {"message": message, "code": code}}
 
 
 @contextmanager
@@ -25,9 +25,12 @@ def chat_server(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            text = re.search(r'(?s)Text: "(.*)"', body["messages"][-1]["content"])[1]
+            quoted = (re.search(r'(?s)Text: "(.*)"', turn["content"]) for turn in body["messages"])
+            text = list(filter(None, quoted))[-1][1]
             key = self.headers["Authorization"].removeprefix("Bearer ")
-            requests.append(SimpleNamespace(text=text, key=key, path=self.path, **body))
+            requests.append(
+                SimpleNamespace(text=text, key=key, path=self.path, headers=self.headers, **body)
+            )
             status, fields = answer(text)
             content = json.dumps(fields).encode()
             self.send_response(status)

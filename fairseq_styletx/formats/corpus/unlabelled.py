@@ -7,7 +7,7 @@ from fairseq_styletx.formats.corpus.source import TEXT_COLUMNS, Source
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.formats.tables.base import without_missing
 from fairseq_styletx.formats.tables.formats import format_of
-from fairseq_styletx.text.passages import PASSAGE_WORDS, passages
+from fairseq_styletx.text.passages import PASSAGE_WORDS, passage_spans
 from fairseq_styletx.text.segmentation import (
     MAX_CHARACTERS,
     MAX_WORDS,
@@ -27,7 +27,7 @@ def read_passages(source: Source, other_columns: Sequence[str] = ()) -> list[str
         texts = [without_missing(r.values[0]) for r in source.open(path, {"--text-column": names})]
     else:
         texts = read_lines(path, source.encoding)
-    cut = (text[start:end] for text in texts for start, end in passages(text, PASSAGE_WORDS))
+    cut = (text[start:end] for text in texts for start, end in passage_spans(text, PASSAGE_WORDS))
     found = dict.fromkeys(tidy(passage) for passage in cut if len(passage) <= MAX_CHARACTERS)
     kept = [text for text in found if has_prose(text) and len(rough_words(text)) <= MAX_WORDS]
     if not kept:

@@ -20,6 +20,7 @@ def open_table(
     has_header: bool = True,
     sheet: str | None = None,
     quotes: str = "auto",
+    separator: str | None = None,
 ) -> Table:
     """A file of no known suffix is read as CSV."""
     kind = format_of(path)
@@ -29,6 +30,8 @@ def open_table(
         raise InputError(f"{path} is not a workbook; leave out --sheet")
     if not has_header and kind in ("json", "jsonl", "parquet"):
         raise InputError(f"{path} has names for its columns; leave out --no-header")
+    if separator and kind not in (None, "csv", "tsv"):
+        raise InputError(f"{path} has no mark between its cells; leave out --separator")
     if kind == "xlsx":
         from fairseq_styletx.formats.tables.workbook import Workbook
 
@@ -39,4 +42,4 @@ def open_table(
         return Parquet(path, columns)
     if kind in ("json", "jsonl"):
         return JsonRecords(path, columns, encoding)
-    return Delimited(path, columns, encoding, has_header, quotes)
+    return Delimited(path, columns, encoding, has_header, quotes, separator)

@@ -37,6 +37,7 @@ class Table(ABC):
     unit = "line"
     # Whether a CSV made from it starts with the byte order mark, by which Excel knows UTF-8.
     needs_mark = False
+    can_be_copied = True
 
     def __iter__(self) -> Iterator[Row]:
         for row in self._rows():
@@ -49,6 +50,9 @@ class Table(ABC):
 
     def where(self, line: int) -> str:
         return f"{self.path}, {self.unit} {line}"
+
+    def check_room(self, kind: str | None, count: int) -> None:  # noqa: B027
+        """Refuse now if it cannot be written in that format, with so many more columns."""
 
     @abstractmethod
     def _rows(self) -> Iterator[Row]: ...

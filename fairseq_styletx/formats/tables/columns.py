@@ -1,11 +1,15 @@
 """Finding the header among a table's first rows, and the wanted columns in it."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from fairseq_styletx.errors import InputError
 
 # The header may follow a title and blank rows.
 HEADER_WITHIN_ROWS = 30
+
+_NUMBER = re.compile(r"-?\d[\d.,]*")
+_SENTENCE = re.compile(r"\w \w.*\w[.!]$|^[a-z]\S*( \S+){3}")
 
 # For each flag that can name a column, the names to look for.
 Columns = Mapping[str, Sequence[str]]
@@ -69,7 +73,31 @@ def find_header(top: Sequence[Cells], columns: Columns) -> int:
             for above in range(place)
         )
     ]
-    return max(possible, key=lambda p: (count_found(top[p], columns), extent(top[p])), default=0)
+    named = [
+        p for p in possible[1:] if count_found(top[p], columns) or _could_be_the_header(top, p)
+    ]
+    return max(
+        possible[:1] + named,
+        key=lambda p: (count_found(top[p], columns), extent(top[p])),
+        default=0,
+    )
+
+
+def is_data(row: Cells) -> bool:
+    """Whether it has a sentence or a lone number, as names of columns seldom do."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+    is_numbered = numeric and bool(_NUMBER.fullmatch(cells[0])) and numeric < len(cells)
+    return bool(is_numbered) or any(map(_SENTENCE.search, cells))
+
+
+def _could_be_the_header(top: Sequence[Cells], place: int) -> bool:
+    """With no name to go by, a row below the first must prove that what is above is a title."""
+    above = [row for row in top[:place] if extent(row)]
+    is_set_apart = not extent(top[place - 1])
+    is_one_name = len(above[-1]) == 1 and len(above[-1][0].split()) == 1
+    has_blank_names = extent(above[-1]) > 1 and len(above[-1]) >= len(top[place])
+    return not is_data(top[place]) and (is_set_apart or not (is_one_name or has_blank_names))
 
 
 def locate(header: Cells, columns: Columns, where: str) -> list[int]:

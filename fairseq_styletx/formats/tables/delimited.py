@@ -4,19 +4,19 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.lines import has_mark, whole_lines, without_ending
+from fairseq_styletx.formats.lines import has_mark, without_ending
 from fairseq_styletx.formats.tables import columns as finding
 from fairseq_styletx.formats.tables.base import Added, Cell, NewColumns, Row, Table, as_text
 from fairseq_styletx.formats.tables.dialects import (
-    TRIAL_LINES,
+    NO_SEPARATOR,
     Dialect,
     Record,
     choose_delimiter,
+    trial_lines,
     tsv_has_quotes,
 )
 from fairseq_styletx.formats.tables.formats import format_of
@@ -38,20 +38,30 @@ class Delimited(Table):
     """`quotes` is csv where they enclose cells, text where they are part of them, or auto."""
 
     def __init__(
-        self, path: Path, columns: finding.Columns, encoding: str, has_header: bool, quotes: str
+        self,
+        path: Path,
+        columns: finding.Columns,
+        encoding: str,
+        has_header: bool,
+        quotes: str,
+        separator: str | None = None,
     ) -> None:
         self.path, self.encoding, self.format = path, encoding, format_of(path)
         self.needs_mark = has_mark(path) or not encoding.startswith("utf-8")
-        lines = list(islice(whole_lines(path, encoding), TRIAL_LINES))
+        lines = trial_lines(path, encoding)
         if not "".join(lines).strip():
             raise InputError(f"{path} is empty; give a table with a header row")
         usual = "\t" if self.format == "tsv" else ","
         self.dialect = choose_delimiter(lines, columns, has_header, usual, quotes)
+        if separator:
+            self.dialect = replace(self.dialect, delimiter=separator)
         if self.dialect.delimiter == "\t":
             self.format = self.format or "tsv"
             if quotes == "auto":
                 self.dialect = Dialect("\t", tsv_has_quotes(path, encoding))
         self.format = self.format or "csv"
+        # Its copy would have no mark to part the new cells by.
+        self.can_be_copied = separator != NO_SEPARATOR
         top, trimmed = self.dialect.top(lines), replace(self.dialect, is_spaced=True).top(lines)
         if has_header:
             self._header_place = place = finding.find_header(trimmed, columns)
@@ -91,6 +101,8 @@ class Delimited(Table):
                 raise InputError(
                     f"{self.where(line)}: {len(cells)} cells under {width} columns; "
                     f"put double quotes around text that holds {self.dialect.delimiter!r}"
+                    + ", or give --separator none"
+                    * (width == 1)
                 )
             cells = cells[:width] + [""] * (width - len(cells))
             yield Row(line, [cells[place] for place in self._places], cells)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.lines import whole_lines
+from fairseq_styletx.formats.lines import MAX_RECORD, whole_lines
 from fairseq_styletx.formats.tables.columns import (
     HEADER_WITHIN_ROWS,
     Columns,
@@ -19,8 +19,9 @@ from fairseq_styletx.formats.tables.columns import (
 )
 
 DELIMITERS = ",\t;|"
-# The parser's own limit would refuse a long cell in a column that is only copied.
-LONGEST_CELL = 2**31 - 1
+# No text has it.
+NO_SEPARATOR = "\uffff"
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "none": NO_SEPARATOR}
 # A wrong delimiter can open a quote that never ends, so a trial reads only this far.
 TRIAL_LINES = 1000
 
@@ -50,7 +51,8 @@ class Dialect:
                 taken.append(line)
                 yield line.removeprefix("\ufeff") if len(taken) == 1 else line
 
-        csv.field_size_limit(LONGEST_CELL)
+        # Its own limit would refuse a long cell in a column that is only copied.
+        csv.field_size_limit(MAX_RECORD)
         reader = csv.reader(
             take(),
             delimiter=self.delimiter,
@@ -77,6 +79,15 @@ class Dialect:
     def top(self, lines: Sequence[str]) -> list[list[str]]:
         records = self.parse(iter(lines), strict=False)
         return [record.cells for record in islice(records, HEADER_WITHIN_ROWS)]
+
+
+def trial_lines(path: Path, encoding: str) -> list[str]:
+    lines, length = [], 0
+    for line in islice(whole_lines(path, encoding), TRIAL_LINES):
+        lines.append(line)
+        if (length := length + len(line)) > MAX_RECORD:
+            break
+    return lines
 
 
 def choose_delimiter(

@@ -17,7 +17,7 @@ FORMATS = {
     ".parquet": "parquet",
 }
 # With the packages that read and write them.
-BINARY_FORMATS = {"xlsx": ["openpyxl", "lxml"], "parquet": ["pyarrow"]}
+BINARY_FORMATS = {"xlsx": ["openpyxl"], "parquet": ["pyarrow"]}
 # Suffixes that promise something other than text, and what to use instead.
 REFUSED = {
     ".xls .xlsm .xlsb .ods .numbers": ".xlsx or .csv",

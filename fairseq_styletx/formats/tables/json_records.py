@@ -1,6 +1,7 @@
 """JSON Lines and JSON arrays. A copy repeats each object as it was written, with the new keys."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,8 @@ from fairseq_styletx.formats.tables.base import Added, NewColumns, Row, Table, a
 from fairseq_styletx.formats.tables.columns import Columns, count_found, locate, matches
 from fairseq_styletx.formats.tables.formats import format_of
 
+# Of an array, which is read whole.
+MOST_CHARACTERS = 200_000_000
 # Numbers stay as they were spelt, and NaN is a missing value.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda name: None)
 GAP = re.compile(r"[\s\ufeff,\[\]]*")
@@ -55,8 +58,19 @@ class JsonRecords(Table):
     def _pieces(self) -> Iterator[Piece]:
         """JSON Lines are read one by one, as such a file may be larger than memory."""
         lines = whole_lines(self.path, self.encoding)
-        for number, text in enumerate(lines if self._has_a_record_a_line else ["".join(lines)], 1):
+        for number, text in enumerate(
+            lines if self._has_a_record_a_line else [self._whole(lines)], 1
+        ):
             yield from self._parse(text, number)
+
+    def _whole(self, lines: Iterator[str]) -> str:
+        text = io.StringIO(newline="")
+        for line in lines:
+            if text.write(line) and text.tell() > MOST_CHARACTERS:
+                raise InputError(
+                    f"{self.path} has over {MOST_CHARACTERS:,} characters; save it as JSON Lines"
+                )
+        return text.getvalue()
 
     def _parse(self, text: str, first_line: int) -> Iterator[Piece]:
         line, place = first_line, 0

@@ -1,5 +1,6 @@
 """Parquet. A copy keeps every column's type."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fairseq_styletx.errors import InputError
@@ -14,6 +16,7 @@ from fairseq_styletx.formats.tables.base import Added, Cell, NewColumns, Row, Ta
 from fairseq_styletx.formats.tables.columns import Columns, locate
 
 ROWS_PER_BATCH = 10_000
+SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 TYPES = {str: pa.string(), float: pa.float64()}
 
 
@@ -29,7 +32,13 @@ class Parquet(Table):
     format, unit = "parquet", "row"
 
     def __init__(self, path: Path, columns: Columns) -> None:
-        self.path = path
+        self.path, self._unit = path, "ns"
+        with self._open() as file:
+            old = [column.path for column in file.schema if column.physical_type == "INT96"]
+            others = any(column.logical_type.type == "TIMESTAMP" for column in file.schema)
+        # Arrow writes all times in that type, or none.
+        self._writes_int96 = bool(old) and not others
+        self._unit = "us" if old and not self._fit_nanoseconds(old) else "ns"
         with self._open() as file:
             self._schema = file.schema_arrow
         self._places = locate(self.header, columns, str(path))
@@ -38,12 +47,23 @@ class Parquet(Table):
                 raise InputError(f"{path}: {field.name!r} holds several values; choose another")
 
     @contextmanager
-    def _open(self) -> Iterator[pq.ParquetFile]:
+    def _open(self, unit: str = "") -> Iterator[pq.ParquetFile]:
         with self.path.open("rb") as stream:
             try:
-                yield pq.ParquetFile(stream)
+                yield pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit or self._unit)
             except (pa.ArrowException, OSError):
                 raise InputError(f"{self.path} is damaged or not Parquet; save it again") from None
+
+    def _fit_nanoseconds(self, columns: list[str]) -> bool:
+        """Spark's old type of time holds years that Arrow's nanoseconds silently wrap around."""
+        with self._open("us") as file:
+            for batch in file.iter_batches(ROWS_PER_BATCH, columns=columns):
+                for column in batch.columns:
+                    if not pa.types.is_timestamp(column.type):
+                        return False
+                    if (pc.max(pc.abs(column.cast(pa.int64()))).as_py() or 0) >= 2**63 // 1000:
+                        return False
+        return True
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         with self._open() as file:
@@ -67,11 +87,27 @@ class Parquet(Table):
 
     def copy(self, stream: BinaryIO, names: NewColumns, added: Added) -> None:
         fields = _fields(names)
-        schema = pa.schema([*self._schema, *fields], self._schema.metadata)
-        with pq.ParquetWriter(stream, schema) as writer:
+        schema = pa.schema([*self._schema, *fields], _with_fields(self._schema.metadata, names))
+        with pq.ParquetWriter(
+            stream, schema, use_deprecated_int96_timestamps=self._writes_int96
+        ) as writer:
             for batch in self._batches():
                 new = _arrays(list(islice(added, len(batch))), fields)
                 writer.write_batch(pa.record_batch([*batch.columns, *new], schema=schema))
+
+
+def _with_fields(metadata: dict[bytes, bytes] | None, names: NewColumns) -> dict[bytes, bytes]:
+    """Spark goes by its own list of the columns, where a file has one."""
+    metadata = dict(metadata or {})
+    if written := metadata.pop(SPARK_SCHEMA, None):
+        with suppress(ValueError, KeyError, TypeError):
+            schema = json.loads(written)
+            schema["fields"] += [
+                {"name": name, "type": str(TYPES[kind]), "nullable": True, "metadata": {}}
+                for name, kind in names.items()
+            ]
+            metadata[SPARK_SCHEMA] = json.dumps(schema).encode()
+    return metadata
 
 
 def _fields(names: NewColumns) -> list[pa.Field]:

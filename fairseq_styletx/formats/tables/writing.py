@@ -2,16 +2,33 @@
 
 import codecs
 import csv
+import re
 from collections.abc import Iterable
 from itertools import chain, count
+from pathlib import Path
 from types import SimpleNamespace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.tables.base import Added, NewColumns, Table
+from fairseq_styletx.formats.tables.base import Added, Cell, NewColumns, Table
 from fairseq_styletx.formats.tables.columns import matches
-from fairseq_styletx.formats.tables.delimited import inert
+from fairseq_styletx.formats.tables.delimited import Delimited, inert
+from fairseq_styletx.formats.tables.formats import BINARY_FORMATS, format_of
 from fairseq_styletx.formats.tables.json_records import JsonRecords, dump
+
+_NUMBER = re.compile(r"-(\d+\.?\d*(e[-+]?\d+)?|inf)")
+
+
+def output_format(table: Table | None, out: Path | None, as_json: bool) -> str | None:
+    """The format of the table to write, or None for lines."""
+    named = format_of(out) if out else None
+    if as_json:
+        if named not in (None, "json", "jsonl"):
+            raise InputError(f"--json cannot fill {out}; name it .jsonl, or give --status")
+        return None
+    if named or not table:
+        return named
+    return "csv" if table.format in BINARY_FORMATS else table.format
 
 
 def check_fit(table: Table, kind: str | None, names: NewColumns) -> None:
@@ -21,6 +38,7 @@ def check_fit(table: Table, kind: str | None, names: NewColumns) -> None:
             raise InputError(
                 f"{table.path} has a column {name!r} already; name another with --new-column"
             )
+    table.check_room(kind, len(names))
     if kind == "xlsx" != table.format:
         from fairseq_styletx.formats.tables.sheet_xml import MOST_CHARACTERS, MOST_ROWS
 
@@ -35,7 +53,7 @@ def check_fit(table: Table, kind: str | None, names: NewColumns) -> None:
 def write_table(
     table: Table, kind: str | None, stream: BinaryIO, names: NewColumns, added: Added
 ) -> None:
-    if kind == table.format:
+    if kind == table.format and table.can_be_copied:
         table.copy(stream, names, added)
         return
     if isinstance(table, JsonRecords) and kind in ("json", "jsonl"):
@@ -65,7 +83,14 @@ def write_table(
         stream.write(codecs.BOM_UTF8 * table.needs_mark)
         encoder = SimpleNamespace(write=lambda text: stream.write(text.encode()))
         writer = csv.writer(encoder, delimiter="\t" if kind == "tsv" else ",")
-        writer.writerows(chain([[*table.header, *names]], rows))
+        everything: Iterable[Any] = chain([[*table.header, *names]], rows)
+        # A delimited file's own cells were formulas already, if they are now.
+        own = 0 if isinstance(table, Delimited) else len(table.header)
+        writer.writerows([*map(_as_no_formula, row[:own]), *row[own:]] for row in everything)
+
+
+def _as_no_formula(cell: Cell) -> Cell:
+    return cell if _NUMBER.fullmatch(str(cell)) else inert(cell)
 
 
 def _write_json(stream: BinaryIO, objects: Iterable[str], is_array: bool) -> None:

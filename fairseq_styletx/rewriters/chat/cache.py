@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError, refuse_newer
-from fairseq_styletx.rewriters.chat.prompts import ChatModel, Messages, Reply
+from fairseq_styletx.rewriters.chat.prompts import TRUNCATED, ChatModel, Messages, Reply
 
 FORMAT_VERSION = 1
 FILE_NAME = "replies.sqlite"
@@ -26,6 +26,8 @@ class ReplyCache:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if path and not path.exists():
+                path.touch(0o600)  # It holds the user's texts, rewritten.
             self._database = sqlite3.connect(path or ":memory:", isolation_level=None)
             [version] = self._database.execute("PRAGMA user_version").fetchone()
             refuse_newer(path, version, FORMAT_VERSION)
@@ -51,7 +53,7 @@ class ReplyCache:
 
     def get(self, question: Messages) -> Reply | None:
         found = self._execute("SELECT text, fault FROM replies WHERE question = ?", question)
-        return Reply(*found) if found else None
+        return Reply(*found) if found and found[1] != TRUNCATED else None
 
     def put(self, question: Messages, reply: Reply) -> None:
         self._execute("REPLACE INTO replies VALUES (?, ?, ?)", question, *reply)

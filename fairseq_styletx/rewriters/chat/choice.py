@@ -22,7 +22,7 @@ def _check_url(url: str) -> None:
         raise InputError("--llm-url is not an address like http://localhost:11434/v1; correct it")
     # The address is printed and stored.
     if parts.username or parts.password or parts.query:
-        raise InputError("--llm-url has a password or a query; put the key in OPENAI_API_KEY")
+        raise InputError("--llm-url has a password or a query; name its key with --llm-key-env")
 
 
 def counted(requests: int) -> str:
@@ -38,6 +38,7 @@ class ChatChoice:
     url: str | None = None
     examples: Path | None = None
     encoding: str = DEFAULT_ENCODING
+    key_variable: str | None = None
 
     @classmethod
     def of(
@@ -47,8 +48,11 @@ class ChatChoice:
         url: str | None,
         examples: str | Path | None,
         encoding: str,
+        key_variable: str | None = None,
     ) -> "ChatChoice | None":
         """From the flags' values, which may name none."""
+        if key_variable is not None and not (url and key_variable.isidentifier()):
+            raise InputError("--llm-key-env takes the name of a variable, not a key, and --llm-url")
         if llm is None:
             if url or examples:
                 raise InputError(
@@ -57,7 +61,7 @@ class ChatChoice:
             return None
         if not llm.strip():
             raise InputError("--llm is blank; name a chat model")
-        return cls(llm, to or "", url, Path(examples) if examples else None, encoding)
+        return cls(llm, to or "", url, Path(examples) if examples else None, encoding, key_variable)
 
     def __post_init__(self) -> None:
         if self.url is not None:
@@ -75,6 +79,7 @@ class ChatChoice:
     def arguments(self) -> list[str]:
         flags = [f"--llm={self.lasting_name}", f"--to={self.description}"]
         flags += [f"--llm-url={self.url}"] if self.url else []
+        flags += [f"--llm-key-env={self.key_variable}"] if self.key_variable else []
         return flags + ([f"--examples={self.examples.resolve()}"] if self.examples else [])
 
     def notice(self, requests: str) -> str:
@@ -88,7 +93,7 @@ class ChatChoice:
             require_packages("--llm-url", "openai")
             from fairseq_styletx.rewriters.chat.endpoint import Endpoint
 
-            return Endpoint(self.name, self.url)
+            return Endpoint(self.name, self.url, self.key_variable)
         require_full("--llm without --llm-url")
         from fairseq_styletx.rewriters.chat.local import LocalModel
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from fairseq_styletx.text.english import CHATTER, REFUSAL
+from fairseq_styletx.text.english.words import CHATTER, REFUSAL
 from fairseq_styletx.text.segmentation import rough_words
 
 Messages = list[dict[str, str]]
@@ -18,6 +18,8 @@ ROLE = (
 QUESTION = (
     'Rewrite this text. Style: {style}\n\nText: "{text}"\n\nReply only with the rewrite ({style}).'
 )
+CONTEXT = 'The text follows this passage, which is not yours to rewrite: "{before}"'
+OBJECTION = "That rewrite {problems}. Try again, and reply only with the rewrite."
 # A rewrite may have this many words for each of the source's, and this many more.
 LENGTH_RATIO, LENGTH_MARGIN = 2, 12
 # Why a reply is dropped.
@@ -51,9 +53,11 @@ class StyleDescription:
     pairs: Sequence[tuple[str, str]] = ()
     samples: Sequence[str] = ()
 
-    def question(self, text: str) -> Messages:
+    def question(self, text: str, before: str = "") -> Messages:
+        """`before` is the passage that the text follows."""
         samples = ["Texts in the style:", *self.samples] if self.samples else []
-        messages = [{"role": "system", "content": "\n".join([ROLE, *samples])}]
+        context = [CONTEXT.format(before=before)] if before else []
+        messages = [{"role": "system", "content": "\n".join([ROLE, *samples, *context])}]
         for source, target in self.pairs:
             messages += [self._turn(source), {"role": "assistant", "content": target}]
         return [*messages, self._turn(text)]
@@ -62,7 +66,7 @@ class StyleDescription:
         return {"role": "user", "content": QUESTION.format(style=self.description, text=text)}
 
 
-def rewrite_in(reply: Reply, source: str) -> Reply:
+def rewrite_in(reply: Reply, source: str, may: Sequence[str] = ()) -> Reply:
     """The bare rewrite, or the reason that there is none."""
     text = _THOUGHTS.sub("", reply.text).strip()
     quoted = _QUOTED.fullmatch(text)
@@ -74,6 +78,10 @@ def rewrite_in(reply: Reply, source: str) -> Reply:
     if REFUSAL.search(text) and not REFUSAL.search(source):
         return Reply("", REFUSED)
     is_long = len(rough_words(text)) > LENGTH_RATIO * len(rough_words(source)) + LENGTH_MARGIN
-    if is_long or "\n" in text or (CHATTER.search(text) and not CHATTER.search(source)):
+    if (
+        is_long
+        or ("\n" in text and "add_lines" not in may)
+        or (CHATTER.search(text) and not CHATTER.search(source))
+    ):
         return Reply("", CHATTY)
     return Reply(text)

@@ -1,7 +1,7 @@
 """A chat model, put together as a pipeline. It has the one style that it was told of."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError
@@ -9,11 +9,20 @@ from fairseq_styletx.pipeline.constraints import allowed
 from fairseq_styletx.pipeline.explanation import ExplainedLine
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
-from fairseq_styletx.pipeline.protocols import Candidate, Request
+from fairseq_styletx.pipeline.protocols import Candidate, Check, Request
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.rewriters.chat.cache import ReplyCache
-from fairseq_styletx.rewriters.chat.prompts import ChatModel, StyleDescription, rewrite_in
+from fairseq_styletx.rewriters.chat.prompts import (
+    OBJECTION,
+    TRUNCATED,
+    ChatModel,
+    Messages,
+    Reply,
+    StyleDescription,
+    rewrite_in,
+)
+from fairseq_styletx.storage.style import Style, described_style
 from fairseq_styletx.text.edits import Span
 from fairseq_styletx.text.passages import PASSAGE_WORDS
 
@@ -28,22 +37,53 @@ class ChatProposer:
     ) -> None:
         self._model, self._style, self._cache = model, style, ReplyCache(model, cache)
         self.dropped: Counter[str] = Counter()
+        self.accepted = 0
 
-    def unanswered(self, texts: Iterable[str]) -> list[str]:
-        """Those that will take a request."""
-        return [t for t in dict.fromkeys(texts) if not self._cache.get(self._style.question(t))]
+    def _question(self, request: Request) -> Messages:
+        return self._style.question(request.text, request.context[-1][0] if request.context else "")
+
+    def _unanswered(self, questions: Iterable[Messages]) -> list[Messages]:
+        return list({repr(q): q for q in questions if not self._cache.get(q)}.values())
+
+    def unanswered(self, requests: Iterable[Request]) -> int:
+        return len(self._unanswered(map(self._question, requests)))
 
     def __call__(self, requests: Sequence[Request]) -> list[list[str]]:
-        questions = list(map(self._style.question, self.unanswered(r.text for r in requests)))
-        for number, reply in self._model.replies(questions):
-            self._cache.put(questions[number], reply)
-        return list(map(self._offers, requests))
+        return self._answers({request: self._question(request) for request in requests})
 
-    def _offers(self, request: Request) -> list[str]:
-        reply = self._cache.get(self._style.question(request.text))
-        assert reply
-        text, fault = rewrite_in(reply, request.text)
+    def revise(
+        self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]]
+    ) -> list[list[str]]:
+        """It is told what the check found. A reply that passed is not worth another request."""
+        questions = {}
+        for request, ranking in zip(requests, rankings, strict=True):
+            if ranking and ranking[0].assessment and (found := ranking[0].assessment.problems):
+                objection = OBJECTION.format(problems=" and ".join(map(str, found)))
+                questions[request] = [
+                    *self._question(request),
+                    {"role": "assistant", "content": ranking[0].text},
+                    {"role": "user", "content": objection},
+                ]
+        answers = dict(zip(questions, self._answers(questions), strict=True))
+        return [answers.get(request, []) for request in requests]
+
+    def _answers(self, questions: Mapping[Request, Messages]) -> list[list[str]]:
+        new, cut_short = self._unanswered(questions.values()), {}
+        for number, reply in self._model.replies(new):
+            # Another run may give it room to finish.
+            if reply.fault == TRUNCATED:
+                cut_short[repr(new[number])] = reply
+            else:
+                self._cache.put(new[number], reply)
+        return [
+            self._offers(request, self._cache.get(question) or cut_short[repr(question)])
+            for request, question in questions.items()
+        ]
+
+    def _offers(self, request: Request, reply: Reply) -> list[str]:
+        text, fault = rewrite_in(reply, request.text, request.goal.may)
         if not fault and allowed(request, Candidate(text)):
+            self.accepted += 1
             return [text]
         self.dropped[fault or DAMAGING] += 1
         return []
@@ -58,20 +98,21 @@ class ChatReader(Reader):
 class ChatRewriter:
     is_slow = True
 
-    def __init__(self, proposer: ChatProposer, style: str) -> None:
-        self.proposer, self.styles = proposer, [style]
+    def __init__(self, proposer: ChatProposer, style: str, check: Check | None = None) -> None:
+        self.proposer, self.styles, self._check = proposer, [style], check
+
+    def goal(self, style: str) -> Style:
+        return described_style(style)
 
     def prepare(self) -> None:
         pass
 
     def pipeline(self, options: RewriteOptions) -> Pipeline:
         reader = ChatReader(PASSAGE_WORDS)
-        return Pipeline(Reranker([self.proposer], [], {}), options=options, reader=reader)
+        pipeline = Pipeline(Reranker([self.proposer], [], {}), options=options, reader=reader)
+        if options.check and self._check:
+            return pipeline.checked(self._check, [self.proposer.revise])
+        return pipeline
 
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
         raise InputError("a chat model gives no relevance of words; use a trained model")
-
-    def requests_for(self, texts: Iterable[str]) -> int:
-        return len(
-            self.proposer.unanswered(self.pipeline(RewriteOptions()).passages_to_rewrite(texts))
-        )

@@ -1,6 +1,5 @@
 """Whether a rewrite and its source say the same: each must entail the other."""
 
-import logging
 import threading
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
@@ -8,10 +7,7 @@ from functools import cached_property
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.pipeline.protocols import Attempt
 from fairseq_styletx.rewriters.pretrained.network import PairClassifier
-from fairseq_styletx.storage.hub import UnavailableError
 from fairseq_styletx.text.characters import encodable
-
-logger = logging.getLogger(__name__)
 
 
 class Entailment:
@@ -25,12 +21,8 @@ class Entailment:
         self._lock = threading.Lock()
 
     @cached_property
-    def _classifier(self) -> tuple[PairClassifier, int] | None:
-        try:
-            classifier = self._load(self.name)
-        except UnavailableError as error:
-            logger.warning(f"rewriting without the check of meaning: {error}")
-            return None
+    def _classifier(self) -> tuple[PairClassifier, int]:
+        classifier = self._load(self.name)
         labels = {label.lower(): number for label, number in classifier.labels.items()}
         if "entailment" not in labels:
             raise InputError(f"{self.name} has no label 'entailment'; name a model that has")
@@ -52,7 +44,7 @@ class Entailment:
 
     def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         with self._lock:
-            if not (pairs and self._classifier):
+            if not pairs:
                 return []
             classifier, label = self._classifier
             return [row[label] for row in classifier.probabilities(pairs)]

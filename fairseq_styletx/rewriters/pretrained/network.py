@@ -45,9 +45,12 @@ class Network(Protocol):
     # How many passages to rewrite together.
     chunk_size: int
 
-    def for_one_thread(self) -> "Network":
-        """The same weights. It may remember what it reads, to spare reading it again."""
+    def for_one_thread(self, prefix: Sequence[int] = ()) -> "Network":
+        """The same weights, with every text after `prefix`. It may remember what it reads."""
 
     def read(self, rows: Sequence[Encoded]) -> list[Scored]: ...
 
-    def decoder(self, prompts: Sequence[list[int]], choices: int) -> Decoder: ...
+    def decoder(
+        self, prompts: Sequence[list[int]], sources: Sequence[Sequence[int]], choices: int
+    ) -> Decoder:
+        """The `sources` are what the rows are likely to copy from."""

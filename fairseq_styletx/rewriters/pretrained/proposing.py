@@ -8,14 +8,10 @@ import numpy as np
 
 from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.rewriters.pretrained.batching import batches
-from fairseq_styletx.rewriters.pretrained.copying import source_pairs
 from fairseq_styletx.rewriters.pretrained.judging import SelfJudge
 from fairseq_styletx.rewriters.pretrained.network import Network, Scored
 from fairseq_styletx.rewriters.pretrained.search import Continuation, Task, beam_search
 from fairseq_styletx.rewriters.pretrained.steering import Steerer
-
-# A rewrite may have this many tokens for each of the source's, and this many more.
-LENGTH_RATIO, LENGTH_MARGIN = 2, 24
 
 
 @dataclass(frozen=True)
@@ -46,15 +42,12 @@ class BeamProposer:
     def _task(self, request: Request) -> Task:
         source = self.model.prompts.tokens(request.text)
         prompt = self.model.prompts.prompt(request.text, request.style)
-        limit = LENGTH_RATIO * len(source) + LENGTH_MARGIN
-        return Task(
+        return Task.of(
             prompt,
-            limit,
-            source_pairs(source),
-            self.copy_weights.get(request.style, 0.0),
-            self.steerer.edit_cost(request),
-            (source[-1], self.model.prompts.end) if source else None,
-            self.steerer.token_costs(request, self.model.prompts),
+            source,
+            copy_weight=self.copy_weights.get(request.style, 0.0),
+            edit_cost=self.steerer.edit_cost(request),
+            token_costs=self.steerer.token_costs(request, self.model.prompts),
         )
 
     def _texts(self, request: Request, hypotheses: Sequence[Continuation]) -> list[str]:

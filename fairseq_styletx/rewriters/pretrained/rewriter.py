@@ -1,23 +1,26 @@
-"""A pretrained rewriter, put together as a pipeline."""
+"""A backbone with an adapter that rewrites and judges, put together as a pipeline."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_styletx.pipeline.explanation import ExplainedLine, ExplainedWord
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
-from fairseq_styletx.pipeline.protocols import LOG_PROB, Candidate, Ranker, Request
+from fairseq_styletx.pipeline.protocols import LOG_PROB, Candidate, Check, Ranker, Request
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker, Step
 from fairseq_styletx.pipeline.retrying import Retry, RetryingRanker
+from fairseq_styletx.rewriters.pretrained.attempts import Attempts
 from fairseq_styletx.rewriters.pretrained.entailment import Entailment
 from fairseq_styletx.rewriters.pretrained.judging import SelfJudge
 from fairseq_styletx.rewriters.pretrained.network import Network, PairClassifier
 from fairseq_styletx.rewriters.pretrained.proposing import BeamProposer
 from fairseq_styletx.rewriters.pretrained.steering import Steerer
 from fairseq_styletx.storage.steering import Steering, load_steering
+from fairseq_styletx.storage.style import Style, named_style
 from fairseq_styletx.text.passages import PASSAGE_WORDS
 
 
@@ -60,7 +63,9 @@ class PretrainedRewriter:
         model: Network,
         load_classifier: Callable[[str], PairClassifier],
         breadth: Breadth = WIDE,
+        check: Check | None = None,
     ) -> None:
+        self.check = check
         self.model, self.breadth, settings = model, breadth, model.settings
         self.steering: Mapping[str, Steering] = {}
         self.entailment = None
@@ -95,7 +100,19 @@ class PretrainedRewriter:
         judge = self._judge()
         reader = Reader(PASSAGE_WORDS, judge.model.chunk_size)
         relevance = judge.relevance if options.relevance else None
-        return Pipeline(self._ranker(judge, options), judge, options, reader, relevance)
+        pipeline = Pipeline(self._ranker(judge, options), judge, options, reader, relevance)
+        if not (options.check and self.check):
+            return pipeline
+        prompt = judge.model.prompts.prompt
+        attempts = Attempts(lambda: judge.model, lambda r: prompt(r.text, r.style), closeness=0)
+        return pipeline.checked(self.check, attempts.revisers(1))
+
+    def goal(self, style: str) -> Style:
+        settings = self.model.settings
+        changes = "meaning" if style in settings.meaning_styles else "wording"
+        return replace(
+            named_style(style), changes=changes, opposite=settings.opposites.get(style, "")
+        )
 
     def _ranker(self, judge: SelfJudge, options: RewriteOptions) -> Ranker:
         margin = self.breadth.margin

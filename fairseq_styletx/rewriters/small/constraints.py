@@ -7,7 +7,7 @@ import regex
 
 from fairseq_styletx.data.sentence import Sentence, Stretch, Words
 from fairseq_styletx.text.edits import Span
-from fairseq_styletx.text.english import ABBREVIATIONS, UNITS
+from fairseq_styletx.text.english.words import ABBREVIATIONS, UNITS
 
 _NUMBER_OR_ADDRESS = regex.compile(r"\d|://|^www\.|@\w")
 _SENTENCE_END = regex.compile(r"[.!?]\W*$")

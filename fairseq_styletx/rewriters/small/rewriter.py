@@ -21,6 +21,7 @@ from fairseq_styletx.rewriters.small.scoring.relevance import word_relevance
 from fairseq_styletx.rewriters.small.scoring.terms import Fluency
 from fairseq_styletx.rewriters.small.teacher.ranker import TaughtRanker
 from fairseq_styletx.rewriters.small.tokens import Tokens
+from fairseq_styletx.storage.style import Style, named_style
 
 RERANK_BEAM = 16
 
@@ -56,6 +57,9 @@ class SmallRewriter:
     def prepare(self) -> None:
         pass
 
+    def goal(self, style: str) -> Style:
+        return named_style(style)
+
     def pipeline(self, options: RewriteOptions) -> Pipeline:
         networks, stored, tokens = self.networks, self.networks.options, self.tokens
         if stored.teacher and not options.rerank:
@@ -76,6 +80,7 @@ class SmallRewriter:
             options,
             DictionaryReader(tokens=tokens),
             beam.relevance if has_relevance else None,
+            judges_rewrites=True,
         )
 
     def _ranker(self, beam: Beam, options: RewriteOptions) -> Ranker:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fairseq_styletx.data.sentence import Sentence, WordIds, Words
 from fairseq_styletx.data.vocabulary import CLITIC, CLOSING, Vocabulary
 from fairseq_styletx.text.edits import Edit
-from fairseq_styletx.text.english import CAPITALISED
+from fairseq_styletx.text.english.words import CAPITALISED
 from fairseq_styletx.text.typography import in_keeping, is_title
 
 # A capitalised first word that is this common is no name, and loses its capital if displaced.

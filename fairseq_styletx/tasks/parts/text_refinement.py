@@ -12,7 +12,8 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.formats.corpus.examples import Example, read_examples
 from fairseq_styletx.models.pretrained import AdaptedModel
 from fairseq_styletx.pipeline.options import RewriteOptions
-from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET
+from fairseq_styletx.pipeline.pipeline import NO_VERDICT, NOT_THE_TARGET
+from fairseq_styletx.pipeline.protocols import Attempt
 from fairseq_styletx.storage.pool import Entry
 from fairseq_styletx.tasks.parts.data_parallel import rank, shard
 from fairseq_styletx.tasks.parts.quick_rewriter import quick_rewriter
@@ -48,10 +49,13 @@ def refined_pairs(cfg: TextRefinementConfig, model: AdaptedModel, epoch: int) ->
             size = pipeline.reader.chunk_size
             for first in range(0, len(requests), size):
                 outcomes += pipeline.run(requests[first : first + size])
+            winners = [Attempt(r, o.ranking[0]) for r, o in zip(requests, outcomes, strict=True)]
+            found = zip(indices, requests, pipeline.verdicts(winners), strict=True)
+            has_style = {i: v == NO_VERDICT or v.style == r.style for i, r, v in found}
         return [
             Entry(index, numbers[index], ranking[0].text.encode(), ranking[0].features["usable"])
             for index, (ranking, status) in zip(indices, outcomes, strict=True)
-            if status == "rewritten"
+            if status == "rewritten" and has_style[index]
         ]
 
     winners = [

@@ -12,7 +12,7 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.aligned import Aligned
 from fairseq_styletx.formats.corpus.pairs import MIN_PAIRS, Direction, PairCorpus
 from fairseq_styletx.pipeline.options import RewriteOptions
-from fairseq_styletx.pipeline.protocols import Attempt
+from fairseq_styletx.pipeline.protocols import Attempt, Request
 from fairseq_styletx.rewriters.chat.choice import ChatChoice, counted
 from fairseq_styletx.rewriters.chat.rewriter import ChatProposer, ChatRewriter
 from fairseq_styletx.rewriters.opening import load_classifier
@@ -36,10 +36,10 @@ def _ask(rewriter: ChatRewriter, texts: Sequence[str], seconds: float) -> list[A
     attempts = []
     for first in range(0, len(texts), CHUNK):
         chunk = texts[first : first + CHUNK]
-        if time.monotonic() - started > seconds and rewriter.proposer.unanswered(chunk):
+        requests = [pipeline.request(text, style) for text in chunk]
+        if time.monotonic() - started > seconds and rewriter.proposer.unanswered(requests):
             dropped["texts that were not asked about, for lack of time"] += len(chunk)
             continue
-        requests = [pipeline.request(text, style) for text in chunk]
         for request, ranking in zip(requests, pipeline.ranker.rank(requests), strict=True):
             if ranking and ranking[0].text == request.text:
                 dropped["replies that only copied"] += 1
@@ -76,7 +76,7 @@ def written_pairs(
     own, style = direction
     described = chat.described()
     rewriter = ChatRewriter(ChatProposer(chat.open(), described, cache), style)
-    count = len(rewriter.proposer.unanswered(texts))
+    count = rewriter.proposer.unanswered(Request(text, style) for text in dict.fromkeys(texts))
     earlier = f", besides {len(texts) - count:,} that were answered before" * (count < len(texts))
     tqdm.write(chat.notice(counted(count) + earlier), sys.stderr)
     attempts, dropped = _ask(rewriter, texts, seconds), rewriter.proposer.dropped

@@ -16,7 +16,7 @@ MOST_WRITTEN = 120
 
 
 def stored_files(model: Path) -> list[Path]:
-    """A run has its data, and the ready model a sample of its own. An export has no text."""
+    """A run has its data, and the fast model a sample of its own. An export has no text."""
     paths = [model / FILE_NAME, model / DATA / FILE_NAME, model / DATA / "train.jsonl"]
     return [path for path in paths if path.is_file()]
 
@@ -34,6 +34,6 @@ def rehearsal_of(model: Path, texts: Sequence[str]) -> list[Example]:
     return [
         Example(result.source, result.text, style)
         for style in rewriter.styles
-        for result in rewriter.transfer(chosen, style)
+        for result in rewriter.transfer(chosen, style, check=False)
         if result.status in ("rewritten", "already_in_style")
     ]

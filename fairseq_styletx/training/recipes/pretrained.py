@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fairseq_styletx.formats.corpus.aligned import has_aligned_files
 from fairseq_styletx.formats.corpus.pairs import WITH_A_CHAT_MODEL
 from fairseq_styletx.storage import hub
-from fairseq_styletx.storage.finding import find_model
+from fairseq_styletx.storage.finding import find_start
 from fairseq_styletx.training.job import Job
 from fairseq_styletx.training.recipes.adaptation import Adaptation
 from fairseq_styletx.training.recipes.base import ALIGNED_HINT, Plan
@@ -25,13 +25,14 @@ def _advice(adaptation: Adaptation) -> list[str]:
     given, data, lines = job.data.given, job.data, []
     if given.start:
         kept = [style for style in adaptation.start.styles if style not in data.styles]
-        stored = stored_files(find_model(given.start))
+        stored = stored_files(find_start(given.start))
         how = "pairs that it learnt from" if stored else "its own rewrites of your texts"
-        lines.append(f"It starts from {given.from_model}, and rehearses {how}")
+        name = "fast (ready has no adapter)" if given.start == "ready" else given.from_model
+        lines.append(f"It starts from {name}, and rehearses {how}")
         lines[-1] += f", to keep {', '.join(kept)}" if kept else ""
     elif adaptation.language == "en" and not (job.backbone or data.corpus):
         lines.append(
-            "hint: --from-model ready adds the style to the ready model, which is a head start"
+            "hint: --from-model fast adds the style to the fast model, which is a head start"
         )
     if data.corpus and has_aligned_files(given.source):
         lines.append(ALIGNED_HINT)

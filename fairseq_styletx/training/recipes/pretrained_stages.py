@@ -164,9 +164,18 @@ def _export(checkpoint: str) -> Stage:
     def write(run: Path) -> None:
         from fairseq_styletx.training.export import export
 
-        export(run / checkpoint, run / MODEL, run / DATA)
+        export(run / checkpoint, run / MODEL, run / DATA, keep_private=True)
 
-    command = ["styletx", "export", checkpoint, "--steering", DATA, "--out", MODEL]
+    command = [
+        "styletx",
+        "export",
+        checkpoint,
+        "--steering",
+        DATA,
+        "--keep-private",
+        "--out",
+        MODEL,
+    ]
     stale, reserved = (f"{MODEL}/*",), EXPORT_SECONDS + REPORT_SECONDS
     return Stage(MODEL, command, EXPORT_SECONDS, stale=stale, reserved=reserved, action=write)
 

@@ -36,7 +36,7 @@ class Stage:
     # Cut to fewer than these, it cannot have learnt its part.
     enough_updates: int = 100
     # Does in this process what the command would, given the run's folder.
-    action: Callable[[Path], object] | None = None
+    action: Callable[[Path], object] | None = field(default=None, compare=False)
     # How its model rewrites, if it is the last stage.
     transfer_options: dict[str, float] = field(default_factory=dict)
     # The fields of the run's manifest that tell where its other products are.

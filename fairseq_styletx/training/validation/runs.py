@@ -14,7 +14,7 @@ from fairseq_styletx.rewriters.opening import open_rewriter
 from fairseq_styletx.storage import card
 from fairseq_styletx.storage.card import Card
 from fairseq_styletx.storage.curves import best_accuracy
-from fairseq_styletx.storage.finding import find_model
+from fairseq_styletx.storage.finding import find_start
 from fairseq_styletx.storage.layout import DATA, MODEL, SUMMARY
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.training.job import Job
@@ -83,14 +83,14 @@ def _next_step(adaptation: Adaptation) -> str:
     else:
         steps.append("add pairs" if job.data.pairs else "write 100 pairs for --pairs")
     if not job.data.given.start and adaptation.language == "en":
-        steps.append("start --from-model ready")
+        steps.append("start --from-model fast")
     return ", or ".join(steps)
 
 
 def _card(run: Path, adaptation: Adaptation) -> Card:
     """A start's confidence was fitted to other weights, so it is not kept."""
     job = adaptation.job
-    start = Card.load(find_model(job.data.given.start)) if job.data.given.start else Card()
+    start = Card.load(find_start(job.data.given.start)) if job.data.given.start else Card()
     sources = [*start.source_styles, *(own for own, _ in job.data.directions)]
     return replace(
         Card.load(run),

@@ -7,13 +7,16 @@ from contextlib import closing
 
 import pytest
 
-from fairseq_styletx.formats.lines import write_lines
+from fairseq_styletx.formats.lines import read_lines, write_lines
 from fairseq_styletx.rewriters.chat.choice import ChatChoice
 from fairseq_styletx.training.examples.from_chat import written_pairs
 from tests.support.chat_server import chat_server, failed, said
 from tests.support.helpers import refusal, run
 
 KEY = "sk-not-a-real-key"
+
+
+AGAIN = "A reply that fails the check is asked for once more."
 
 
 def logged(text):
@@ -39,7 +42,7 @@ def test_spans_and_kept_words_survive_and_faults_are_counted():
         *("Go away.", "It rains.", "", "It rains.", ""),
     ]
     lines = result.stderr.splitlines()
-    assert lines[0] == f"Your texts will be sent to {server.url}, for mock: 4 requests."
+    assert lines[0] == f"Your texts will be sent to {server.url}, for mock: 4 requests. " + AGAIN
     assert lines[-2:] == ["Dropped refusals: 1", "Dropped truncated replies: 2"]
     assert "warning: line 3 could not be made like a log" in lines
     assert sorted(request.text for request in server.requests) == sorted(replies)
@@ -55,25 +58,62 @@ def test_a_table_gets_its_column_and_json_its_edits(tmp_path):
 
 
 def test_no_reply_is_paid_for_twice_and_the_key_is_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MY_KEY", KEY)
     texts, broken = [f"We sail on day {n}." for n in range(12)], {"We sail on day 6."}
 
     def answer(text):
         return failed(401, f"Wrong key {KEY}") if text in broken else logged(text)
 
     with chat_server(answer) as server:
-        command = transfer(server, f"--llm-cache {tmp_path}/replies")
+        command = transfer(server, f"--llm-cache {tmp_path}/replies --llm-key-env MY_KEY")
         first = run(command, "\n".join(texts), check=False)
         broken.clear()
         second = run(command, "\n".join(texts))
     assert first.returncode == 1
-    assert first.stderr.endswith("401 ('Wrong key ...'); set OPENAI_API_KEY to a key for it\n")
+    assert "401 ('Wrong key ...'); give --llm-key-env" in first.stderr.splitlines()[-1]
     assert second.stdout.splitlines() == [f"Log: {text}" for text in texts]
     assert Counter(r.text for r in server.requests) == Counter([*texts, "We sail on day 6."])
     assert {(r.key, r.model, r.path) for r in server.requests} == {
         (KEY, "mock", "/v1/chat/completions")
     }
     assert KEY.encode() not in (tmp_path / "replies").read_bytes()
+    assert (tmp_path / "replies").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_table_resumes_after_an_error_with_no_cache_named(tmp_path):
+    texts, broken = [f"We sail on day {n}." for n in range(40)], {"We sail on day 30."}
+    write_lines(tmp_path / "a.csv", ["text", *texts])
+    with chat_server(lambda t: failed(402, "Pay up") if t in broken else logged(t)) as server:
+        command = transfer(server, f"{tmp_path}/a.csv --out {tmp_path}/b.csv")
+        assert run(command, check=False).returncode == 1
+        broken.clear()
+        assert "10 requests" in run(command).stderr
+    assert Counter(r.text for r in server.requests) == Counter([*texts, "We sail on day 30."])
+    assert read_lines(tmp_path / "b.csv")[1:] == [f"{text},Log: {text}" for text in texts]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv"]
+
+
+def test_a_reply_that_fails_the_check_is_asked_for_again_and_then_held_back():
+    replies = {
+        "We sail tomorrow.": iter(["Sailing Tuesday.", "Sailing tomorrow."]),
+        "We owe them 2.5k.": iter(["Owing 250.", "Owing 25."]),
+    }
+    with chat_server(lambda text: said(next(replies[text]))) as server:
+        result = run(transfer(server), "\n".join(replies))
+    assert result.stdout.splitlines() == ["Sailing tomorrow.", "We owe them 2.5k."]
+    assert (
+        "changes a day, a time or a period ('tomorrow')"
+        in server.requests[2].messages[-1]["content"]
+    )
+    assert result.stderr.splitlines()[-1].startswith("Held back 1 of 2 passages")
+    with chat_server(lambda text: said("Owing 250.")) as server:
+        assert run(transfer(server, "--no-check"), "We owe them 2.5k.").stdout == "Owing 250.\n"
+
+
+def test_it_fails_if_no_reply_was_a_rewrite():
+    with chat_server(lambda text: said(None, refusal="No.")) as server:
+        result = run(transfer(server), "Go away.", check=False)
+    assert (result.returncode, "(refusals: 1)" in result.stderr.splitlines()[-1]) == (1, True)
 
 
 def test_a_busy_server_is_asked_again():
@@ -97,7 +137,7 @@ def test_a_wrong_server_gets_its_cause(answer, message):
     ("flags", "message"),
     [
         ("--llm-url localhost:1", "not an address like"),
-        ("--llm-url {url}?key=a", "put the key in OPENAI_API_KEY"),
+        ("--llm-url {url}?key=a", "name its key with --llm-key-env"),
         ("--model small", "--model does not go with --llm"),
         ("--to ' '", "--to must describe the style"),
         ("--examples {folder}/many.txt", "give 1 to 20 examples"),

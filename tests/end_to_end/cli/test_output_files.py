@@ -143,7 +143,7 @@ def test_prepare_replaces_its_own_files_and_leaves_none_stale(tmp_path):
     assert contents(data) == before
 
 
-def test_export_lists_a_surname_and_an_account_number_that_it_keeps(tmp_path):
+def test_export_leaves_out_a_surname_and_an_account_number(tmp_path):
     folder = shutil.copytree(FIRST_FORMAT_RUN, tmp_path / "run", ignore=lambda *_: ["corpus"])
     rows = [f"The soup was {s} on day {n}.,{s}" for s in ("good", "bad") for n in range(30)]
     rows += [f"We paid Kowalczyk {n} from 48213307.,bad" for n in range(6)]
@@ -151,7 +151,12 @@ def test_export_lists_a_surname_and_an_account_number_that_it_keeps(tmp_path):
     run("styletx prepare t.csv --lower-case --out run/corpus")
     assert read_lines(folder / "corpus/names") == ["kowalczyk", "we"]
     result = run("styletx export run --out shared")
-    assert {"name\tkowalczyk", "number\t48213307"} <= set(result.stdout.splitlines())
-    assert "soup" not in result.stdout
-    assert "words or pieces of words with their counts" in result.stderr
+    exported = b"".join(path.read_bytes() for path in (tmp_path / "shared").rglob("*.*"))
+    assert b"48213307" in (folder / "corpus/sentencepiece.model").read_bytes()
+    assert (b"kowalczyk" in exported, b"48213307" in exported, b"soup" in exported) == (
+        False,
+        False,
+        True,
+    )
+    assert "personal-looking words left out" in result.stderr
     assert not (tmp_path / "shared/corpus/names").exists()

@@ -47,6 +47,7 @@ def few_typed_lines(tmp_path_factory, three_style_data):
     return folder
 
 
+@pytest.mark.slow
 def test_the_dry_run_is_a_script_that_trains(few_typed_lines, tmp_path):
     train = f"styletx train {few_typed_lines} --out {tmp_path}/run --recipe sedae"
     script = run(f"{train} --dry-run").stdout
@@ -56,6 +57,7 @@ def test_the_dry_run_is_a_script_that_trains(few_typed_lines, tmp_path):
     assert (tmp_path / "run/back_translation/checkpoint_best.pt").exists()
 
 
+@pytest.mark.slow
 def test_wst_trains_three_styles_under_a_time_limit(few_typed_lines, tmp_path):
     run(f"styletx train {few_typed_lines} --out {tmp_path} --recipe wst --minutes 10")
     assert 0 < Manifest.load(tmp_path).seconds_allowed["transfer"] < 600

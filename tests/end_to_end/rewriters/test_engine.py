@@ -162,15 +162,16 @@ def test_many_at_once_convert_it_once(folder, cache, monkeypatch):
     assert len(calls) == 1
 
 
-def test_another_adapter_or_backbone_is_converted_anew(folder, cache):
-    EngineNetwork(folder)
+def test_one_conversion_serves_every_adapter_of_a_backbone(folder, cache):
+    before = EngineNetwork(folder)
     with (folder / "adapter_model.safetensors").open("r+b") as weights:
         weights.seek(-2, 2)
-        weights.write(b"\0\0")
-    EngineNetwork(folder)
+        weights.write(np.float16(9).tobytes())
+    old, new = (n.read(rows_of(n)[:1])[0].log_odds for n in (before, EngineNetwork(folder)))
+    assert old != pytest.approx(new, abs=1e-3)
     change(folder / "../backbone/config.json", rms_norm_eps=1e-3)
     EngineNetwork(folder)
-    assert len(list(cache.glob("*/network.onnx"))) == 3
+    assert len(list(cache.glob("*/network.onnx"))) == 2
 
 
 def test_a_full_disk_leaves_no_half_of_a_model(folder, cache, monkeypatch, caplog):
@@ -191,6 +192,15 @@ def test_a_damaged_conversion_is_named(folder, cache, name):
     [path] = cache.glob(f"*/{name}")
     path.write_bytes(path.read_bytes()[:20])
     with pytest.raises(DamagedModelError, match=f"{path.parent} is damaged; delete it"):
+        EngineNetwork(folder)
+
+
+def test_weights_that_were_partly_zeroed_are_noticed(folder, cache):
+    EngineNetwork(folder)
+    [path] = cache.glob("*/weights.bin")
+    half = path.stat().st_size // 2
+    path.write_bytes(path.read_bytes()[:-half] + bytes(half))
+    with pytest.raises(DamagedModelError, match="is damaged; delete it"):
         EngineNetwork(folder)
 
 
@@ -216,7 +226,7 @@ def test_torch_checks_meaning_where_the_engine_cannot(folder, cache, caplog, mon
     change(judge / "tokenizer_config.json", pad_token="<end>")
     change(folder / "rewriter.json", entailment_model=str(judge))
     source = PAIRS[-1][0]
-    [sentence] = StyleTransfer.load(folder).transfer(source, "formal").sentences
+    [sentence] = StyleTransfer.load(folder).transfer(source, "formal", check=False).sentences
     assert sentence.rewrites[0].features["invented"] == -0.5
     assert "using torch, which is slower" in caplog.text
     with pytest.raises(InputError, match="whose model_type is 'bert'; use --backend torch"):

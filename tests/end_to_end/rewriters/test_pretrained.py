@@ -141,9 +141,9 @@ def test_too_little_confidence_returns_the_source(folder):
     assert unsure.sentences[0].rewrites[0].text == HOT
 
 
-def test_a_least_confidence_needs_a_fitted_one(model):
+def test_a_least_confidence_needs_the_check_or_a_fitted_one(model):
     with pytest.raises(InputError, match="--min-confidence needs"):
-        model.transfer(COLD, "positive", min_confidence=0.5)
+        model.transfer(COLD, "positive", min_confidence=0.5, check=False)
 
 
 def test_another_language_is_left_alone(folder, caplog):
@@ -154,17 +154,18 @@ def test_another_language_is_left_alone(folder, caplog):
     assert "'de'" in caplog.text
 
 
-def test_without_its_backbone_the_default_falls_back_for_sentiment(folder, monkeypatch, caplog):
+def test_no_other_model_stands_in_for_the_default(folder, monkeypatch):
     (folder / "no backbone").mkdir()
     set_settings(folder, backbone=str(folder / "no backbone"))
     monkeypatch.setitem(finding.SHIPPED, "ready", folder)
-    model = StyleTransfer.load()
-    assert "using the small model" in caplog.text
-    assert model.transfer("Worst tacos ever!", "positive") == "Best tacos ever!"
-    with pytest.raises(InputError, match="'formal' needs the ready model"):
-        model.transfer("thx", "formal")
     with pytest.raises(InputError, match="no backbone"):
-        StyleTransfer.load("ready")
+        StyleTransfer.load()
+
+
+def test_a_missing_entailment_model_is_an_error(folder):
+    set_settings(folder, entailment_model=str(folder / "rewriter.json"))
+    with pytest.raises(InputError, match=r"rewriter\.json is a file; give a model's folder"):
+        StyleTransfer.load(folder).transfer(PAIRS[-1][0], "formal")
 
 
 @pytest.mark.parametrize("key", ["rank", "styles", "opposites", "backbone"])

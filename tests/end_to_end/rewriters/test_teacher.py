@@ -10,10 +10,10 @@ import torch
 from fairseq_styletx import InputError, StyleTransfer
 from fairseq_styletx.data.datasets import pad_sentences
 from fairseq_styletx.formats.corpus.examples import Example, write_examples
-from fairseq_styletx.models import hugging_face
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.rewriters.small.loading import load_small
+from fairseq_styletx.rewriters.small.teacher import loading
 from fairseq_styletx.rewriters.small.teacher.model import Teacher, TeacherConfig
 from fairseq_styletx.rewriters.small.teacher.packing import check_packing
 from fairseq_styletx.rewriters.small.teacher.ranker import doubtful_places, single_edits
@@ -46,9 +46,9 @@ def network(tmp_path_factory):
 def test_a_tree_of_sentences_reads_as_each_does_alone(network, tmp_path):
     corpus = tiny_corpus(tmp_path, ["so", "was", "n't", ".", "rare"], "xy")
     teacher = Teacher(
-        TeacherConfig(architecture=hugging_face.architecture(network), hidden_dim=4), corpus
+        TeacherConfig(architecture=loading.architecture(network), hidden_dim=4), corpus
     )
-    model, tokenizer = hugging_face.download(network)
+    model, tokenizer = loading.download(network)
     teacher.adopt(model, tokenizer, corpus.vocabulary)
     states = teacher.read(pad_sentences([[4, 5, 6, 7], [4, 5, 7], [3]]))
     for row, place, text in [(0, 3, " so wasn't"), (1, 3, " so was."), (1, 0, ""), (2, 1, " rare")]:
@@ -69,6 +69,7 @@ def test_places_near_an_edit_or_a_leftover_are_doubtful():
     assert doubtful_places(source, output, [False] * 8 + [True]) == [1, 2, 3, 7, 8]
 
 
+@pytest.mark.slow
 def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(
     network, tiny_data, tiny_run, tmp_path
 ):

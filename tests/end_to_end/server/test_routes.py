@@ -53,6 +53,7 @@ def wait_for(condition):
         {"keep": "cold"},
         {"keep": ["cold", "soup"], "source": "negative", "strength": 1},
         {"rerank": False},
+        {"check": False},
     ],
 )
 def test_it_answers_as_the_library_does(port, model, options):
@@ -75,14 +76,25 @@ def test_the_other_routes(port, model):
     assert ask(port, "/v1/styles").body == {"styles": ["formal", "negative", "positive"]}
     assert ask(port, "/health").body == {"status": "ok"}
     paths = set(ask(port, "/openapi.json").body["paths"])
-    assert paths == {"/v1/transfer", "/v1/explain", "/v1/styles", "/health", "/metrics"}
+    assert paths == {
+        "/v1/transfer",
+        "/v1/check",
+        "/v1/explain",
+        "/v1/styles",
+        "/health",
+        "/metrics",
+    }
 
 
 def test_openapi_describes_every_field_of_an_answer(port):
     schemas = ask(port, "/openapi.json").body["components"]["schemas"]
     result = ask(port, "/v1/transfer", GOOD | {"relevance": True}).body
     [sentence] = result["sentences"]
-    given = {"Result": result, "Sentence": sentence, "Rewrite": sentence["rewrites"][0]}
+    given = {
+        "TextAnswer": result,
+        "SentenceAnswer": sentence,
+        "RewriteAnswer": sentence["rewrites"][0],
+    }
     for name, fields in given.items():
         assert schemas[name]["properties"].keys() == fields.keys()
 
@@ -105,7 +117,7 @@ def test_openapi_describes_every_field_of_an_answer(port):
         (GOOD | {"nbest": 0}, "nbest"),
         (GOOD | {"nbest": True}, "nbest"),
         (GOOD | {"keep": [1]}, "keep"),
-        (GOOD | {"min_confidence": 0.5}, "min_confidence"),
+        (GOOD | {"min_confidence": 0.5, "check": False}, "min_confidence"),
         (GOOD | {"strenght": 1}, "strenght"),
         (b"{", "body"),
         (b"[]", "body"),
@@ -179,6 +191,35 @@ def test_sigterm_finishes_what_was_accepted_and_no_text_is_logged(pairs_run):
         assert (server.stderr.read(), server.wait()) == ("", 0)
 
 
+@pytest.mark.slow
+def test_a_stalled_upload_is_refused_and_does_not_hold_up_sigterm(pairs_run):
+    with (
+        serving(pairs_run / "model") as server,
+        closing(HTTPConnection("127.0.0.1", server.port, timeout=120)) as connection,
+    ):
+        connection.request("POST", "/v1/transfer", b"{", JSON | {"Content-Length": "99"})
+        ask(server.port, "/health")
+        server.terminate()
+        assert (connection.getresponse().status, server.wait()) == (408, 0)
+
+
+def test_a_short_text_is_answered_while_the_longest_is_still_at_work(port):
+    name = "styletx_batch_texts_count"
+    before = metric(port, name)
+    with closing(begin(port, GOOD | {"text": f"{COLD}\n\n" * 5000})):
+        wait_for(lambda: metric(port, name) > before)
+        assert ask(port, "/v1/transfer", {"text": HOT, "to": "negative"}).body["text"] == COLD
+        assert metric(port, "styletx_waiting_texts") == 1
+
+
+def test_anyones_rewrite_is_checked(port, model):
+    body = {"source": "cant do tmrw", "rewrite": "I cannot do Tuesday.", "to": "formal"}
+    answer = ask(port, "/v1/check", body).body
+    assert answer == model.check(**body).as_dict()
+    assert (answer["passed"], answer["problems"][0]["before"]) == (False, "tmrw")
+    assert ask(port, "/v1/check", body | {"to": " "}).body["field"] == "to"
+
+
 def test_a_key_guards_all_but_the_page_and_health(pairs_run):
     with serving(pairs_run / "model", STYLETX_API_KEY="sesame") as server:
         for route, body in [("/v1/transfer", GOOD), ("/v1/styles", None), ("/metrics", None)]:
@@ -199,10 +240,10 @@ def upload(text, **fields):
 
 def test_a_table_is_copied_as_it_was_saved(port):
     table = '\ufeffExport\r\n\r\nid;Text;status\r\n1;"a; b";x\r\n2;NaN;y\r\n'
-    assert ask(port, "/table/read", upload(table)).body["columns"] == ["id", "Text", "status"]
-    assert ask(port, "/table/read", upload(table, column="Text")).body["texts"] == ["a; b", ""]
+    assert ask(port, "/page/table/read", upload(table)).body["columns"] == ["id", "Text", "status"]
+    assert ask(port, "/page/table/read", upload(table, column="Text")).body["texts"] == ["a; b", ""]
     rows = [{"text": text, "status": "ok", "confidence": 0.5} for text in ("=1", "")]
-    assert ask(port, "/table/write", upload(table, column="Text", rows=rows)).body == (
+    assert ask(port, "/page/table/write", upload(table, column="Text", rows=rows)).body == (
         "\ufeffExport\r\n\r\nid;Text;status;rewrite_2;status_2;confidence_2\r\n"
         '1;"a; b";x;"\'=1";"ok";0.5\r\n2;NaN;y;;ok;0.5\r\n'
     )
@@ -216,14 +257,16 @@ def test_a_table_is_copied_as_it_was_saved(port):
         ("\ufeffKommentar\nGut\nKalt; leider\nNie wieder\n", ["Kommentar"]),
         ("Reviews\nid,body\n1,Great\n2,Cold\n", ["id", "body"]),
         ("body,note\nGreat,\nCold,\n", ["body", "note"]),
+        ("id,Review,,\na,Cold,late,twice\nb,Fine,early,once\n", ["id", "Review"]),
+        ("1,The soup was cold.\n2,Fine\n", ["1", "2"]),
     ],
 )
 def test_a_lone_column_is_told_from_a_title(port, table, columns):
-    assert ask(port, "/table/read", upload(table)).body["columns"] == columns
+    assert ask(port, "/page/table/read", upload(table)).body["columns"] == columns
 
 
 def test_a_lone_column_with_a_bare_comma_is_refused_as_by_the_command(port):
-    answer = ask(port, "/table/read", upload("text\nGood\nCold, sadly\n", column="text"))
+    answer = ask(port, "/page/table/read", upload("text\nGood\nCold, sadly\n", column="text"))
     assert "a.csv, line 3: 2 cells under 1 columns; put double quotes" in answer.body["detail"]
 
 
@@ -235,5 +278,5 @@ def test_a_wrong_route_or_method_points_to_the_right_ones(port):
 
 
 def test_a_faulty_table_is_refused_by_its_own_name(port):
-    status, answer, _ = ask(port, "/table/read", upload(""))
+    status, answer, _ = ask(port, "/page/table/read", upload(""))
     assert (status, answer["detail"]) == (422, "a.csv is empty; give a table with a header row")

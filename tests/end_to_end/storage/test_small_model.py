@@ -4,7 +4,9 @@ import re
 import subprocess
 import sys
 
-from fairseq_styletx import StyleTransfer
+import pytest
+
+from fairseq_styletx import InputError, StyleTransfer
 from fairseq_styletx.api import SMALL_MODEL
 from tests.support.helpers import run
 
@@ -35,8 +37,14 @@ def test_it_is_small_and_holds_only_weights_and_words():
 def test_rewriting_spares_the_seconds_that_trainings_libraries_take_to_import():
     code = """
 import sys
-from fairseq_styletx import StyleTransfer
+import pytest
+from fairseq_styletx import InputError, StyleTransfer
 StyleTransfer.load("small").transfer("The soup was cold.", "positive")
 print([name for name in ("ot", "sklearn", "transformers", "torch") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['torch']\n"
+
+
+def test_a_list_of_styles_gets_a_message():
+    with pytest.raises(InputError, match="name one style for each call"):
+        StyleTransfer.load("small").transfer("Rude staff.", to=["positive"])

@@ -118,6 +118,7 @@ def test_interactive_copies_unknown_words_and_loses_no_line(trained, bin_folder,
     assert "<unk>" not in " ".join(outputs)
 
 
+@pytest.mark.slow
 def test_generate_rewrites_under_a_training_tasks_name_too(untrained, bin_folder):
     command = stock_command("generate", bin_folder, untrained, "--target-style positive --beam 1")
     expected = run(command).stdout

@@ -16,8 +16,9 @@ from fairseq_styletx.storage.finding import SHIPPED, styles_of
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.storage.steering import load_steering
 from fairseq_styletx.training.inputs import TrainingInput
-from fairseq_styletx.training.recipes.adaptation import Course
-from fairseq_styletx.training.recipes.pretrained_stages import pretrained_recipe
+from fairseq_styletx.training.job import Job
+from fairseq_styletx.training.recipes.adaptation import Adaptation
+from fairseq_styletx.training.recipes.pretrained_stages import pretrained_stages
 from tests.support.aligned_texts import ROWS, write_rows
 from tests.support.chat_server import chat_server, said
 from tests.support.helpers import logged, refusal, run, shell
@@ -144,9 +145,9 @@ def test_an_export_without_text_rehearses_its_own_rewrites(pairs_run, tmp_path):
     assert PAIRS[0] in [example[:3] for example in read_examples(tmp_path / "d/rehearsal.jsonl")]
 
 
-def test_the_ready_model_has_pairs_to_rehearse_for_each_style():
-    examples = read_examples(SHIPPED["ready"] / "rehearsal.jsonl")
-    assert {example.style for example in examples} == set(styles_of(SHIPPED["ready"]))
+def test_the_fast_model_has_pairs_to_rehearse_for_each_style():
+    examples = read_examples(SHIPPED["fast"] / "rehearsal.jsonl")
+    assert {example.style for example in examples} == set(styles_of(SHIPPED["fast"]))
 
 
 def test_a_chat_model_writes_the_pairs_once(backbone, tmp_path, monkeypatch):
@@ -179,8 +180,8 @@ def test_a_chat_model_writes_the_pairs_once(backbone, tmp_path, monkeypatch):
 def test_a_local_chat_model_is_expected_to_be_slow(backbone, tmp_path, url, seconds):
     write_lines(tmp_path / "texts.txt", [blunt for blunt, _ in ROWS])
     material = TrainingInput(Source(tmp_path / "texts.txt"), chat=ChatChoice("any", "kind", url))
-    course = Course(material, material.read(), seed=1, minutes=None, backbone=str(backbone))
-    assert pretrained_recipe(course)[0].seconds == seconds
+    job = Job(material.read(), seed=1, minutes=None, backbone=str(backbone))
+    assert pretrained_stages(Adaptation(job))[0].seconds == seconds
 
 
 @pytest.mark.parametrize(

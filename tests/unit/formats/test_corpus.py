@@ -1,6 +1,5 @@
 """Reading tables and folders, cleaning them, and warning about them."""
 
-from inspect import signature
 from random import Random
 
 import pytest
@@ -124,9 +123,8 @@ def test_train_hands_every_way_of_reading_on_to_prepare(tmp_path):
     )
     args = build_parser().parse_args(["prepare", *source.arguments, "--out", "corpus"])
     options = training_options.options(args)
-    reading = {
-        name: options[name] for name in signature(TrainingInput.of).parameters if name in options
-    }
+    of_writing = {"out", "lower_case", "by_meaning", "entailment_model", "seconds"}
+    reading = {name: value for name, value in options.items() if name not in of_writing}
     assert TrainingInput.of(**reading).source == source
 
 

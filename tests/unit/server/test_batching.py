@@ -2,6 +2,7 @@
 
 import asyncio
 
+from fairseq_styletx.server.app import SLOW_BATCH
 from fairseq_styletx.server.batching import Batcher, BatchSize
 
 
@@ -39,3 +40,21 @@ def test_a_long_text_takes_turns_by_passage():
 def test_one_requests_fault_spares_the_others():
     _, (first, failed, last) = outcome(("x", "a1"), ("x", "!"), ("x", "c1 c2"))
     assert (first, type(failed), last) == ([["A1"]], ZeroDivisionError, [["C1"], ["C2"]])
+
+
+def test_beside_a_long_text_a_short_one_waits_for_two_passages_at_most():
+    order = []
+
+    async def main():
+        batcher, loop = Batcher(SLOW_BATCH, 100, lambda size: None), asyncio.get_running_loop()
+
+        def work(passages):
+            if passages == [5]:
+                loop.call_soon_threadsafe(batcher.submit, "y", work, [["short"]])
+            order.extend(passages)
+            return passages
+
+        await batcher.submit("x", work, [range(20)])
+
+    asyncio.run(main())
+    assert order.index("short") - order.index(5) <= 2

@@ -4,9 +4,10 @@ import pytest
 
 from fairseq_styletx.formats.corpus.cleaning import TextCorpus
 from fairseq_styletx.formats.corpus.source import Source
-from fairseq_styletx.text.passages import passages
+from fairseq_styletx.text.passages import passage_spans
 from fairseq_styletx.text.phrases import find_phrases
 from fairseq_styletx.text.protected import protected_spans
+from fairseq_styletx.text.replacing import replaced
 from fairseq_styletx.text.segmentation import has_prose, sentence_spans
 
 
@@ -89,7 +90,7 @@ def test_sentences_are_those_marked(marked):
 )
 def test_a_passage_stays_within_its_paragraph_its_script_and_its_length(marked):
     text, spans = parse(marked)
-    assert passages(text, 8) == spans
+    assert passage_spans(text, 8) == spans
 
 
 @pytest.mark.parametrize(
@@ -131,3 +132,10 @@ def test_a_corpus_is_cut_by_the_same_rule(tmp_path):
             'We paid $9.99 at 7 p.m. for "a.txt" {}.',
         )
     }
+
+
+def test_a_table_replaces_words_but_not_in_code_quotations_or_questions():
+    text = "Don\u2019t go. I don't say \"don't\" or `don't`. Why don't you?"
+    assert replaced(text, {"don't": "do not"}) == text.replace("Don\u2019t", "Do not").replace(
+        "I don't", "I do not"
+    )

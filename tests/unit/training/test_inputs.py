@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_styletx.cli.main import build_parser
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.aligned import Aligned, has_aligned_files
 from fairseq_styletx.formats.corpus.cleaning import TextCorpus
@@ -76,7 +77,7 @@ def test_columns_that_do_not_go_together_are_not_taken_for_pairs(tmp_path):
 def test_a_labelled_table_keeps_its_route_whatever_else_it_has(tmp_path):
     rows = [(a, "rude", b) for a, b in ROWS] + [(b, "polite", a) for a, b in ROWS]
     path = write_rows(tmp_path / "a.csv", ["text", "label", "rewrite"], rows)
-    assert isinstance(read(path), TextCorpus)
+    assert (read(path).recipe, type(read(path).corpus)) == ("edit", TextCorpus)
     assert read(path, recipe="pretrained").directions == [("polite", "rude"), ("rude", "polite")]
 
 
@@ -167,3 +168,8 @@ def test_unpaired_texts_may_be_in_a_column_named_like_the_pairs_sources(tmp_path
 def test_mistakes_are_named(tmp_path, rows, flags, message):
     with pytest.raises(InputError, match=message):
         read(write_rows(tmp_path / "a.csv", ["rude", "polite"], rows), **flags)
+
+
+def test_a_threshold_may_start_below_zero():
+    args = build_parser().parse_args(["train", "a.csv", "--out", "b", "--threshold", "-1:1"])
+    assert args.threshold == "-1:1"

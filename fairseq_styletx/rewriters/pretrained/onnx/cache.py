@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from filelock import FileLock
-from huggingface_hub import constants
 
 from fairseq_styletx.rewriters.pretrained.onnx.layout import FORMAT_VERSION
+from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 from fairseq_styletx.storage import hub
 from fairseq_styletx.storage.adapter import damaged_weights
 
@@ -29,10 +29,21 @@ def _fingerprint(name: str, revision: str, adapter: Path | None, rank: int) -> s
     return digest.hexdigest()[:20]
 
 
-def converted(name: str, revision: str = "", adapter: Path | None = None, rank: int = 0) -> Path:
-    """The folder of a language model with its `adapter`, or without one of a classifier."""
+def converted_language_model(name: str, revision: str) -> Path:
+    return _converted(name, revision, None, 0, is_classifier=False)
+
+
+def converted_classifier(
+    name: str, revision: str = "", adapter: Path | None = None, rank: int = 0
+) -> Path:
+    return _converted(name, revision, adapter, rank, is_classifier=True)
+
+
+def _converted(
+    name: str, revision: str, adapter: Path | None, rank: int, is_classifier: bool
+) -> Path:
     label = f"v{FORMAT_VERSION}-{_fingerprint(name, revision, adapter, rank)}"
-    folder = Path(constants.HF_ASSETS_CACHE, "fairseq-styletx", label)
+    folder = hub.cache_folder() / label
     if folder.exists():
         return folder
     from fairseq_styletx.rewriters.pretrained.onnx.conversion import convert
@@ -47,7 +58,7 @@ def converted(name: str, revision: str = "", adapter: Path | None = None, rank: 
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         try:
-            convert(name, source, partial, adapter, rank)
+            convert(name, source, partial, Lora(name, adapter, rank) if is_classifier else None)
             for path in partial.iterdir():
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())

@@ -14,25 +14,27 @@ from fairseq_styletx.rewriters.pretrained.onnx.layout import (
     TOKENIZER,
     WEIGHTS,
     UnsupportedError,
+    checksum,
 )
 from fairseq_styletx.rewriters.pretrained.onnx.llama import write_llama
+from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 from fairseq_styletx.rewriters.pretrained.onnx.weights import HubWeights
 from fairseq_styletx.storage import hub
 
 
-def convert(name: str, source: Path, folder: Path, adapter: Path | None, rank: int) -> None:
-    """A language model with its `adapter`, or without one a classifier."""
+def convert(name: str, source: Path, folder: Path, lora: Lora | None) -> None:
+    """A language model, or else a classifier with `lora` folded in."""
     with (folder / WEIGHTS).open("wb") as weights:
         graph = Graph(weights)
         try:
-            original = HubWeights(name, source, adapter)
+            original = HubWeights(name, source)
             if not (source / TOKENIZER).exists():
                 raise UnsupportedError(f"the engine cannot run {name}, which has no {TOKENIZER}")
-            facts = (
-                write_llama(graph, original, rank) if adapter else write_deberta(graph, original)
-            )
+            facts = write_deberta(graph, original, lora) if lora else write_llama(graph, original)
         except (FileNotFoundError, KeyError, ValueError, TypeError, SafetensorError):
             raise hub.damaged(name) from None
     graph.save(folder)
     shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
-    (folder / FACTS).write_text(json.dumps({"format_version": FORMAT_VERSION, **facts}))
+    (folder / FACTS).write_text(
+        json.dumps({"format_version": FORMAT_VERSION, "checksum": checksum(folder), **facts})
+    )

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fairseq_styletx.formats.corpus.readings import VERDICTS
 from fairseq_styletx.rewriters.pretrained.onnx.graph import RUNTIME, Graph, integers
 from fairseq_styletx.rewriters.pretrained.onnx.layout import UnsupportedError
+from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 from fairseq_styletx.rewriters.pretrained.onnx.weights import HubWeights
 
 
@@ -23,8 +25,9 @@ def distance_rows(length: int, buckets: int) -> np.ndarray:
 
 
 class _Deberta:
-    def __init__(self, graph: Graph, original: HubWeights) -> None:
+    def __init__(self, graph: Graph, original: HubWeights, lora: Lora) -> None:
         self.graph, self.original, config = graph, original, original.config
+        self.lora, self._folded = lora, dict[str, np.ndarray]()
         self.width, self.heads = config["hidden_size"], config["num_attention_heads"]
         self.size, self.epsilon = self.width // self.heads, config["layer_norm_eps"]
         self.tokens = graph.input("tokens", np.int64, ["tokens"])
@@ -46,7 +49,11 @@ class _Deberta:
         self.positions += shift
 
     def _pair(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        return self.original[f"{name}.weight"], self.original[f"{name}.bias"]
+        if name in self.lora:
+            weight = self.original[f"{name}.weight"]
+            self._folded[name] = weight + np.matmul(*self.lora.factors(name, weight.shape))
+        weight = self._folded[name] if name in self._folded else self.original[f"{name}.weight"]
+        return weight, self.original[f"{name}.bias"]
 
     def _normalised(self, states: str, name: str) -> str:
         parameters = self._pair(f"{name}.LayerNorm")
@@ -94,15 +101,27 @@ class _Deberta:
             states = self._added(states, attended, f"{name}.attention.output")
             wide = graph.linear(states, *self._pair(f"{name}.intermediate.dense"))
             states = self._added(states, graph("Gelu", wide, domain=RUNTIME), f"{name}.output")
+            self._folded.clear()
         first = graph("Gather", states, integers(0))
         pooled = graph("Gemm", first, *self._pair("pooler.dense"), transB=1)
         pooled = graph("Gelu", pooled, domain=RUNTIME)
-        logits = graph("Gemm", pooled, *self._pair("classifier"), transB=1)
-        graph.output(graph("Softmax", logits, name="probabilities"))
+        if not self.lora.rank:
+            logits = graph("Gemm", pooled, *self._pair("classifier"), transB=1)
+            graph.output(graph("Softmax", logits, name="probabilities"))
+            return
+        verdicts = graph.reshape(self._output(pooled, "verdicts", 2 * len(VERDICTS)), 2, -1)
+        graph.output(graph("LogSoftmax", verdicts, name="verdicts"))
+        graph.output(self._output(states, "tokens", 2))
+        self.lora.check_used_up()
+
+    def _output(self, states: str, name: str, size: int) -> str:
+        """One of the check's own layers."""
+        weight = self.lora.take(f"{name}.weight", (size, self.width))
+        return self.graph("Gemm", states, weight, self.lora.take(f"{name}.bias", (size,)), transB=1)
 
 
-def write_deberta(graph: Graph, original: HubWeights) -> dict[str, Any]:
-    """Returns the facts that running it needs."""
+def write_deberta(graph: Graph, original: HubWeights, lora: Lora) -> dict[str, Any]:
+    """With an adapter it is the check. Returns the facts that running it needs."""
     config = original.config
     original.require(
         model_type="deberta-v2",
@@ -116,6 +135,6 @@ def write_deberta(graph: Graph, original: HubWeights) -> dict[str, Any]:
     )
     if not config.get("share_att_key") or sorted(config["pos_att_type"]) != ["c2p", "p2c"]:
         raise UnsupportedError(f"the engine cannot run {original.name}, which is no DeBERTa-v3")
-    _Deberta(graph, original).write()
+    _Deberta(graph, original, lora).write()
     labels = {label: int(number) for number, label in config["id2label"].items()}
     return {"labels": labels, "longest": config["max_position_embeddings"]}

@@ -104,8 +104,11 @@ class Graph:
         self._graph.node.append(helper.make_node(operator, names, outputs, **attributes))
 
     def split(self, value: str, *sizes: int, axis: int = -1) -> list[str]:
-        parts = [next(self._names) for _ in sizes]
-        self._add("Split", [value, integers(*sizes)], parts, {"axis": axis})
+        return self.split_by(value, integers(*sizes), len(sizes), axis)
+
+    def split_by(self, value: str, sizes: Value, count: int, axis: int = -1) -> list[str]:
+        parts = [next(self._names) for _ in range(count)]
+        self._add("Split", [value, sizes], parts, {"axis": axis})
         return parts
 
     def reshape(self, value: str, *shape: int) -> str:

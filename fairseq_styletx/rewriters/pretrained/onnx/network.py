@@ -2,18 +2,36 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from fairseq_styletx.data.prompts import Encoded, Prompts
 from fairseq_styletx.rewriters.pretrained.batching import batches
 from fairseq_styletx.rewriters.pretrained.network import Choices, Scored
-from fairseq_styletx.rewriters.pretrained.onnx.cache import converted
+from fairseq_styletx.rewriters.pretrained.onnx.cache import (
+    converted_classifier,
+    converted_language_model,
+)
+from fairseq_styletx.rewriters.pretrained.onnx.drafts import draft
+from fairseq_styletx.rewriters.pretrained.onnx.layout import PREFIXES
+from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
+from fairseq_styletx.rewriters.pretrained.onnx.prefixes import PrefixCache
 from fairseq_styletx.rewriters.pretrained.onnx.runtime import open_network
 from fairseq_styletx.rewriters.pretrained.onnx.tree import Node, Tree
 from fairseq_styletx.storage.adapter import WEIGHTS, AdapterSettings
+
+# A step with fewer rows is filled up with drafts.
+TOKENS_PER_STEP = 6
+
+
+class _Row(NamedTuple):
+    node: Node
+    source: Sequence[int]
+    written: tuple[int, ...]
 
 
 def _log_odds(node: Node, prompts: Prompts) -> float:
@@ -22,23 +40,32 @@ def _log_odds(node: Node, prompts: Prompts) -> float:
 
 
 class EngineDecoder:
-    def __init__(self, tree: Tree, prompts: Prompts, rows: list[Node], count: int) -> None:
+    def __init__(self, tree: Tree, prompts: Prompts, rows: list[_Row], count: int) -> None:
         self._tree, self._prompts, self._rows, self._count = tree, prompts, rows, count
 
     def choices(self) -> list[Choices]:
-        self._tree.predict(self._rows, self._count)
+        nodes = [row.node for row in self._rows]
+        if waiting := [row for row in self._rows if not row.node.knows(self._count)]:
+            spare = TOKENS_PER_STEP // len(waiting) - 1
+            drafts = [
+                row.node.path(draft(row.source, row.written, spare)) for row in waiting if spare > 0
+            ]
+            self._tree.predict(chain(nodes, *drafts), self._count)
         return [
-            Choices(list(islice(row.next.items(), self._count)), _log_odds(row, self._prompts))
-            for row in self._rows
+            Choices(list(islice(node.next.items(), self._count)), _log_odds(node, self._prompts))
+            for node in nodes
         ]
 
     def advance(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
-        self._rows = [self._rows[row].child(t) for row, t in zip(rows, tokens, strict=True)]
+        self._rows = [
+            _Row(old.node.child(token), old.source, (*old.written, token))
+            for old, token in zip((self._rows[row] for row in rows), tokens, strict=True)
+        ]
 
 
 class EngineClassifier:
     def __init__(self, name: str) -> None:
-        self._session, self._tokenizer, facts = open_network(converted(name))
+        self._session, self._tokenizer, facts = open_network(converted_classifier(name))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(facts["longest"])
         self._tokenizer.encode_special_tokens = True
@@ -53,20 +80,20 @@ class EngineNetwork:
     on_cpu = True
     chunk_size = 25
 
-    def __init__(self, folder: Path, is_converted: bool = False) -> None:
-        """`folder` has the adapter, and if it `is_converted` the network too."""
+    def __init__(self, folder: Path) -> None:
         self.settings = settings = AdapterSettings.load(folder)
-        if not is_converted:
-            folder = converted(
-                settings.backbone, settings.revision, folder / WEIGHTS, settings.rank
-            )
-        self._opened = opened = open_network(folder)
-        self.prompts = Prompts(opened.tokenizer, opened.facts["first"], opened.facts["end"])
-        self._tree = Tree(opened, self.prompts.answers)
+        kept = converted_language_model(settings.backbone, settings.revision)
+        opened = open_network(kept)
+        facts, weights = opened.facts, folder / WEIGHTS if settings.rank else None
+        self.prompts = Prompts(opened.tokenizer, facts["first"], facts["end"], settings.chat)
+        adapter = Lora(settings.backbone, weights, settings.rank).inputs(facts["products"])
+        self._new_tree = partial(Tree, opened, adapter, self.prompts.answers)
+        self._prefixes = PrefixCache(self._new_tree, kept / PREFIXES, weights)
+        self._tree = self._new_tree(None)
 
-    def for_one_thread(self) -> "EngineNetwork":
+    def for_one_thread(self, prefix: Sequence[int] = ()) -> "EngineNetwork":
         own = copy.copy(self)
-        own._tree = Tree(self._opened, self.prompts.answers)
+        own._tree = self._new_tree(self._prefixes[prefix] if prefix else None)
         return own
 
     def _paths(self, texts: Sequence[list[int]]) -> list[list[Node]]:
@@ -85,6 +112,9 @@ class EngineNetwork:
                 found[i] = Scored(log_probs, _log_odds(paths[i][-1], self.prompts))
         return [found[index] for index in range(len(rows))]
 
-    def decoder(self, prompts: Sequence[list[int]], choices: int) -> EngineDecoder:
-        rows = [path[-1] for path in self._paths(prompts)]
+    def decoder(
+        self, prompts: Sequence[list[int]], sources: Sequence[Sequence[int]], choices: int
+    ) -> EngineDecoder:
+        paths = zip(self._paths(prompts), sources, strict=True)
+        rows = [_Row(path[-1], source, ()) for path, source in paths]
         return EngineDecoder(self._tree, self.prompts, rows, choices)

@@ -5,12 +5,15 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+# The runtime reads this as it is imported; later it has already written an id and queued events.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 import onnxruntime
-import psutil
 from tokenizers import Tokenizer
 
 from fairseq_styletx.errors import DamagedModelError
-from fairseq_styletx.rewriters.pretrained.onnx.layout import FACTS, GRAPH, TOKENIZER
+from fairseq_styletx.rewriters.pretrained.onnx.layout import FACTS, GRAPH, TOKENIZER, checksum
+from fairseq_styletx.storage.resources import thread_count
 
 ONLY_FATAL = 4
 
@@ -21,27 +24,21 @@ class Converted(NamedTuple):
     facts: dict[str, Any]
 
 
-def thread_count() -> int:
-    """As torch chooses. The runtime itself would take, and pin itself to, every core there is."""
-    given = os.environ.get("OMP_NUM_THREADS", "")
-    if given.isdecimal() and int(given):
-        return int(given)
-    cores = psutil.cpu_count(logical=False) or 1
-    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
-
-
 def open_network(folder: Path) -> Converted:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
+    # Left to itself, the runtime would take, and pin itself to, every core there is.
     options.intra_op_num_threads, options.log_severity_level = thread_count(), ONLY_FATAL
     # The graphs are written as they should run, and shapes differ from call to call.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
+        facts = json.loads((folder / FACTS).read_bytes())
+        if facts["checksum"] != checksum(folder):
+            raise ValueError
         session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        facts = json.loads((folder / FACTS).read_bytes())
     except Exception:  # Neither library's errors have another base.
         raise DamagedModelError(f"{folder} is damaged; delete it, and it is made again") from None
     return Converted(session, tokenizer, facts)

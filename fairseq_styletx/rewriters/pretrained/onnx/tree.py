@@ -1,7 +1,7 @@
 """What a language model has read, as a tree of tokens. No beginning of a text is read twice."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +13,7 @@ from fairseq_styletx.rewriters.pretrained.onnx.runtime import Converted
 TOKENS_PER_RUN = 192
 # Contexts are padded to a multiple of this, so that sums are added up alike in any batch.
 ALIGNMENT = 8
-# Of keys and values, 80 kB a token in the ready model. Twice this is reserved, and costs nothing
+# Of keys and values, 160 kB a token in the ready model. Twice this is reserved, and costs nothing
 # until it is written to.
 USUAL_BYTES = 320_000_000
 # Enough for the default search to use what the judge has read.
@@ -39,20 +39,45 @@ class Node:
             self.children[token] = Node(token, self)
         return self.children[token]
 
+    def knows(self, choices: int) -> bool:
+        return self.choices >= max(choices, 1) and self.children.keys() <= self.next.keys()
+
     def path(self, tokens: Iterable[int]) -> list["Node"]:
         node = self
         return [node := node.child(token) for token in tokens]
 
 
 class Tree:
-    """For one thread. Every prediction covers the tokens of `always`."""
+    """For one thread. Every prediction covers the tokens of `always`.
 
-    def __init__(self, network: Converted, always: Sequence[int]) -> None:
+    Every text follows the `prefix`, whose keys and values are (parts, heads, length, size).
+    """
+
+    def __init__(
+        self,
+        network: Converted,
+        adapter: Mapping[str, np.ndarray],
+        always: Sequence[int] = (),
+        prefix: np.ndarray | None = None,
+    ) -> None:
         self._session, self._always, facts = network.session, always, network.facts
         self._shape = 2 * facts["layers"], facts["key_heads"], facts["head_size"]
         self._usual_size = min(USUAL_BYTES // (4 * math.prod(self._shape)), 10_000)
         self._memory = np.empty((self._shape[0], 0, self._shape[2]), np.float32)
+        parts, heads, head_size = self._shape
+        self.prefix = (
+            np.empty((parts, heads, 0, head_size), np.float32) if prefix is None else prefix
+        )
+        self._constants = {**adapter, **{f"prefix{n}": part for n, part in enumerate(self.prefix)}}
         self.root, self.size = Node(-1, None), 0
+
+    def prefix_with(self, tokens: Sequence[int]) -> np.ndarray:
+        """The prefix, made longer by `tokens`."""
+        self.forget()
+        self.predict(self.root.path(tokens)[-1:])
+        parts, heads, head_size = self._shape
+        new = self._memory[:, : self.size * heads].reshape(parts, self.size, heads, head_size)
+        return np.ascontiguousarray(np.concatenate([self.prefix, new.transpose(0, 2, 1, 3)], 2))
 
     def forget(self) -> None:
         self.root, self.size = Node(-1, None), 0
@@ -64,11 +89,7 @@ class Tree:
 
     def predict(self, nodes: Iterable[Node], choices: int = 0) -> None:
         """Fill in each node's `next`, with its children and its likeliest `choices`."""
-        wanted = {
-            node: None
-            for node in nodes
-            if node.choices < max(choices, 1) or node.children.keys() - node.next.keys()
-        }
+        wanted = {node: None for node in nodes if not node.knows(choices)}
         unread: dict[Node, None] = {}
         for node in wanted:
             line = [node]
@@ -108,6 +129,8 @@ class Tree:
         self._memory = np.zeros((parts, rows, head_size), np.float32)
         self._memory[:, : old.shape[1]] = old
         self._binding = self._session.io_binding()
+        for name, constant in self._constants.items():
+            self._binding.bind_cpu_input(name, constant)
         for number, part in enumerate(self._memory):
             value = OrtValue.ortvalue_from_numpy(part)
             self._binding.bind_ortvalue_input(f"memory{number}", value)
@@ -119,7 +142,8 @@ class Tree:
         is_padding = np.arange(width) >= lengths[:, None]
         inputs = {
             "tokens": np.array([node.token for node in nodes], np.int64),
-            "places": lengths - 1,
+            "places": self.prefix.shape[2] + lengths - 1,
+            "lengths": np.array([self.prefix.shape[2], width], np.int64),
             "slots": np.array([node.context[-1] for node in nodes], np.int64),
             "context": np.array(
                 [n.context + [0] * (width - len(n.context)) for n in nodes], np.int64

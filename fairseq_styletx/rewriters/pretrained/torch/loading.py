@@ -3,18 +3,14 @@
 from pathlib import Path
 
 import torch
-from omegaconf import OmegaConf
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from fairseq_styletx.errors import InputError
-from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.models.devices import best_device, suits_half_precision
 from fairseq_styletx.models.packed_linear import pack_linear_layers
 from fairseq_styletx.models.pretrained import (
     VERSION_KEY,
     AdaptedModel,
-    adapter_settings,
     lora_config,
 )
 from fairseq_styletx.rewriters.pretrained.torch.network import TorchNetwork
@@ -30,27 +26,21 @@ def read_adapter(folder: Path) -> dict[str, torch.Tensor]:
 
 
 def load_on_torch(folder: Path) -> TorchNetwork:
-    settings, adapter = AdapterSettings.load(folder), read_adapter(folder)
+    settings = AdapterSettings.load(folder)
+    adapter = read_adapter(folder) if settings.rank else None
     device = best_device()
     # The adapter's initial weights are thrown away, and must not shift the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
         model = AdaptedModel(settings, suits_half_precision("auto", device))
-    model.load_state_dict(adapter)
-    model.merge()
+    if adapter is not None:
+        model.load_state_dict(adapter)
+        model.merge()
     model.requires_grad_(False).eval().to(device)
     # Some other architectures read a layer's weight themselves.
-    is_plain = model.network.config.model_type == "llama"
+    is_plain = model.network.config.model_type in ("llama", "granite")
     if is_plain and device.type == "cpu" and torch.backends.mkldnn.is_available():
         pack_linear_layers(model.network)
     return TorchNetwork(model)
-
-
-def export_adapter(checkpoint: Path, folder: Path) -> None:
-    state = read_checkpoint(checkpoint)
-    cfg = OmegaConf.create(state["cfg"]["model"])
-    if cfg._name != "pretrained":
-        raise InputError(f"{checkpoint} is not of --arch pretrained; give its run's folder instead")
-    write_adapter(adapter_settings(cfg), state["model"], folder)
 
 
 def write_adapter(settings: AdapterSettings, state: dict[str, torch.Tensor], folder: Path) -> None:

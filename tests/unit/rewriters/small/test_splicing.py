@@ -12,7 +12,7 @@ from fairseq_styletx.formats.corpus import subwords
 from fairseq_styletx.rewriters.small.constraints import words_within
 from fairseq_styletx.rewriters.small.splicing import Splicer
 from fairseq_styletx.text.edits import Edit, apply_edits
-from fairseq_styletx.text.english import FUNCTION_WORDS
+from fairseq_styletx.text.english.words import FUNCTION_WORDS
 from fairseq_styletx.text.phrases import find_phrases
 from tests.support.helpers import tiny_corpus
 

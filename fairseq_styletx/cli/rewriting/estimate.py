@@ -16,9 +16,13 @@ class Estimate:
         self.total, self.hint, self.started = total, hint, time.monotonic()
         self.done = 0
 
+    def skip(self, amount: int) -> None:
+        """Work that was done in an earlier run says nothing of the speed."""
+        self.total = self.total and self.total - amount
+
     def advance(self, amount: int) -> None:
         self.done += amount
-        if not self.total:
+        if not (self.total and self.done):
             return
         left = (time.monotonic() - self.started) * (self.total - self.done) / self.done
         if left > LONG_SECONDS:

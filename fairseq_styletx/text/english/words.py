@@ -1,14 +1,14 @@
-"""The English words that cutting text draws on. Other languages go by Unicode's properties."""
+"""The English words that cutting text draws on."""
 
 import re
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # A full stop after one of these seldom ends a sentence.
-ABBREVIATIONS = _words(
+ABBREVIATIONS = word_set(
     """
     approx appt apr apt assn asst aug ave avg blvd bros ca capt cf ch co col corp dec dept dr ed
     esp esq est etc excl ext feb fig fri gen gov hon hr hrs hwy inc incl jan jr jul jun lb lbs lt
@@ -18,7 +18,7 @@ ABBREVIATIONS = _words(
     """
 )
 # After a dot, one of these ends a file's name or a domain, whatever its case.
-SUFFIXES = _words(
+SUFFIXES = word_set(
     """
     avi bak bat bmp cfg com conf cpp css csv dat db dll dmg doc docx edu exe gif gov gz htm html ini
     io ipynb jpeg jpg js json jsonl md mkv mov net odt org pdf php png ppt pptx py rar rb rtf sh sql
@@ -26,7 +26,7 @@ SUFFIXES = _words(
     """
 )
 # With a capital, one of these starts a sentence even after an abbreviation.
-OPENERS = _words(
+OPENERS = word_set(
     """
     a after also an and anyway avoid but can could did do don't he her his how however i if it its
     my never no not nothing now our please she so thank thanks that the their then there these they
@@ -34,18 +34,18 @@ OPENERS = _words(
     """
 )
 # Each joins two clauses.
-CONJUNCTIONS = _words("although and as because but since so though while yet")
+CONJUNCTIONS = word_set("although and as because but since so though while yet")
 # No line that is complete in itself ends with one of these.
-LEADING_ON = CONJUNCTIONS | _words(
+LEADING_ON = CONJUNCTIONS | word_set(
     "a an are at by for from had has have in is my not of on or our than the to very was were with"
 )
-FUNCTION_WORDS = (OPENERS | LEADING_ON) - {"avoid"} | _words("be been me them us will")
+FUNCTION_WORDS = (OPENERS | LEADING_ON) - {"avoid"} | word_set("be been me them us will")
 # What a corpus writes between underscores in place of something that it took out.
-PLACEHOLDER_NAMES = _words(
+PLACEHOLDER_NAMES = word_set(
     "date email id link money name num number person phone place price time unk url user"
 )
 # Written with a capital wherever they stand.
-CAPITALISED = _words("i")
+CAPITALISED = word_set("i")
 CURRENCY_NAMES = {
     name: sign
     for sign, names in {
@@ -56,14 +56,14 @@ CURRENCY_NAMES = {
     for name in names.split()
 }
 # Without one of these, the number before it loses its sense.
-UNITS = frozenset(CURRENCY_NAMES) | _words(
+UNITS = frozenset(CURRENCY_NAMES) | word_set(
     """
     % cents days feet hour hours hrs kg km miles min mins minutes months pence percent pesos rupees
     seconds weeks years yen yuan
     """
 )
 # A sentence of these alone says nothing that a formal text would.
-INTERJECTIONS = _words(
+INTERJECTIONS = word_set(
     """
     af ah alright anyway anyways argh aw bro bruh c'mon cmon damn dang dude duh eh ew ffs fml fr gah
     geez god gosh ha haha hahaha heh hehe hey hm honestly huh jeez jk kinda like lmao lmfao lol
@@ -72,7 +72,7 @@ INTERJECTIONS = _words(
     """
 )
 # A jibe of more than a few words starts with one of these; a request or a report seldom does.
-JIBE_OPENERS = _words("am are did do how is it nice oh that this u ur was were what who wow you")
+JIBE_OPENERS = word_set("am are did do how is it nice oh that this u ur was were what who wow you")
 # How a chat model declines. A rewrite may well apologise, so that alone is no sign.
 REFUSAL = re.compile(
     r"""(?ix) \bas\ an\ (ai|language\ model)\b

@@ -33,13 +33,17 @@ def refuse_same_file(source: Path | None, out: Path | None) -> None:
 
 
 @contextmanager
-def writing(out: Path | None, source: Path | None) -> Iterator[BinaryIO]:
+def writing(
+    out: Path | None, source: Path | None, within: Path | None = None
+) -> Iterator[BinaryIO]:
     """A new file is as private as the `source` whose text it holds."""
     if out is None:
         yield sys.stdout.buffer
         return
     read = _ordinary_file(source, 0)
-    with replacing(out, mode=0o600 | (read.st_mode & 0o066 if read else 0o066)) as stream:
+    with replacing(
+        out, mode=0o600 | (read.st_mode & 0o066 if read else 0o066), within=within
+    ) as stream:
         if is_compressed(out):
             with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
                 yield cast(BinaryIO, packed)

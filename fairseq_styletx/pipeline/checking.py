@@ -1,0 +1,88 @@
+"""Checking the best candidates, and trying others until one passes with confidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairseq_styletx.pipeline.protocols import (
+    Attempt,
+    Candidate,
+    Check,
+    Ranker,
+    Request,
+    Reviser,
+    StyleVerdict,
+)
+from fairseq_styletx.pipeline.reranking import admitted
+
+# With less confidence than this, another attempt is worth its time.
+GOOD_ENOUGH = 0.75
+
+
+def assess(check: Check, attempts: Sequence[Attempt]) -> None:
+    """No candidate is checked twice."""
+    new = list(dict.fromkeys(attempt for attempt in attempts if not attempt.candidate.assessment))
+    for (request, candidate), found in zip(new, check(new) if new else (), strict=True):
+        candidate.assessment = found
+        candidate.features |= found.features
+        if found.in_style is not None and candidate.verdict is None:
+            style = request.style if found.in_style > 0.5 else request.goal.opposite or None
+            candidate.verdict = StyleVerdict(style, found.in_style)
+
+
+def has_passed(candidate: Candidate) -> bool:
+    return bool(candidate.assessment and candidate.assessment.passed)
+
+
+def _confidence(candidate: Candidate) -> float:
+    """Where only the rules can tell, they are all that there is to go by."""
+    found = candidate.assessment.confidence if candidate.assessment else None
+    return 1.0 if found is None else found
+
+
+@dataclass(frozen=True)
+class CheckedRanker:
+    """Those that pass come first, by their confidence. A copy that fails comes last.
+
+    It goes on until so many as are `wanted` have passed, or nothing is left to try.
+    """
+
+    first: Ranker
+    check: Check
+    revisers: Sequence[Reviser] = ()
+    wanted: int = 1
+    good_enough: float = GOOD_ENOUGH
+
+    def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
+        waiting = dict(zip(requests, self.first.rank(requests), strict=True))
+        checked: dict[Request, list[Candidate]] = {request: [] for request in requests}
+        revisers = list(self.revisers)
+        while doubtful := [r for r in requests if not self._is_settled(r, checked[r])]:
+            if not any(map(waiting.get, doubtful)):
+                if not revisers:
+                    break
+                offers = revisers.pop(0)(doubtful, [checked[request] for request in doubtful])
+                waiting = {
+                    r: admitted(r, o, checked[r]) for r, o in zip(doubtful, offers, strict=True)
+                }
+            attempts = [Attempt(r, waiting[r].pop(0)) for r in doubtful if waiting[r]]
+            assess(self.check, attempts)
+            for request, candidate in attempts:
+                checked[request] = self._ranked(request, [*checked[request], candidate])
+        return [checked[request] for request in requests]
+
+    def _counts(self, request: Request, candidate: Candidate) -> bool:
+        is_copy = candidate.text == request.text
+        return has_passed(candidate) and (not is_copy or self.check.knows(request))
+
+    def _is_settled(self, request: Request, ranking: Sequence[Candidate]) -> bool:
+        passed = [candidate for candidate in ranking if self._counts(request, candidate)]
+        return len(passed) >= self.wanted and _confidence(passed[0]) >= self.good_enough
+
+    def _ranked(self, request: Request, candidates: list[Candidate]) -> list[Candidate]:
+        def merit(candidate: Candidate) -> tuple[bool, bool, float]:
+            counts = self._counts(request, candidate)
+            return counts, counts or candidate.text != request.text, _confidence(candidate)
+
+        for candidate in candidates:
+            candidate.score = _confidence(candidate) - (not self._counts(request, candidate))
+        return sorted(candidates, key=merit, reverse=True)

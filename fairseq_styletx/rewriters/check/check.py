@@ -1,0 +1,182 @@
+"""Whether a rewrite may be delivered, and how likely it is to be usable."""
+
+import math
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from typing import Protocol
+
+import numpy as np
+
+from fairseq_styletx.data.comparisons import (
+    AGAINST_STYLE,
+    HARM,
+    REWRITE,
+    SOURCE,
+    Comparison,
+    Comparisons,
+    Opinion,
+)
+from fairseq_styletx.formats.corpus.readings import CLUMSY, HARMS, LEFTOVER, USABLE, VERDICTS
+from fairseq_styletx.pipeline.problems import Assessment, Problem
+from fairseq_styletx.pipeline.protocols import Attempt, Request
+from fairseq_styletx.rewriters.check.rules import broken_rules
+from fairseq_styletx.storage.check import CheckSettings
+from fairseq_styletx.text.alignment import word_spans
+from fairseq_styletx.text.coverage import unmatched_share
+from fairseq_styletx.text.edits import Span
+
+# A rewrite fails if it is likelier than this to mislead, or less likely than that to be usable.
+MOST_HARM, LEAST_USABLE = 0.25, 0.25
+# An unchanged text must be this likely to have had the style.
+LEAST_UNCHANGED = 0.6
+# What the classifier can read at once.
+MOST_TOKENS = 512
+# A problem's span takes in the words beside its worst that are within this of it, in log-odds.
+SPAN_MARGIN = 1.0
+# The log-odds from which another attempt avoids a word.
+SUSPECT = -1.5
+
+
+class VerdictNetwork(Protocol):
+    inputs: Comparisons
+
+    def opinions(self, rows: Sequence[Comparison]) -> list[Opinion]: ...
+
+
+def chance(coefficients: Mapping[str, float], features: Mapping[str, float]) -> float:
+    log_odds = sum(coefficients.get(name, 0.0) * value for name, value in features.items())
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def _log_odds(opinion: Opinion, *verdicts: str) -> float:
+    chosen = np.isin(VERDICTS, verdicts)
+    among, against = (np.logaddexp.reduce(opinion.verdicts[side]) for side in (chosen, ~chosen))
+    return float(among - against)
+
+
+def word_log_odds(
+    text: str, row: Comparison, opinion: Opinion, side: int, output: int
+) -> dict[Span, float]:
+    """Each word has the highest of its tokens'."""
+    tokens = [
+        (row.spans[i], float(opinion.tokens[i, output])) for i in np.flatnonzero(row.sides == side)
+    ]
+    return {
+        (start, end): max(
+            (value for (a, b), value in tokens if a < end and start < b), default=-20.0
+        )
+        for start, end in word_spans(text)
+    }
+
+
+def _worst(words: Mapping[Span, float]) -> tuple[float, Span]:
+    highest = max(words.values(), default=-math.inf)
+    for _, group in groupby(words, lambda span: words[span] >= highest - SPAN_MARGIN):
+        if highest in map(words.get, run := list(group)):
+            return highest, (run[0][0], run[-1][1])
+    return highest, (0, 0)
+
+
+def features_of(
+    attempt: Attempt, row: Comparison, opinion: Opinion, is_known: bool
+) -> dict[str, float]:
+    request, rewrite = attempt.request, attempt.candidate.text
+
+    def highest(side: int, output: int) -> float:
+        return float(opinion.tokens[row.sides == side, output].max(initial=-10))
+
+    by_wording = not request.goal.by_meaning
+    return {
+        "intercept": 1.0,
+        f"to {request.style if is_known else 'another style'}": 1.0,
+        "verdict usable": _log_odds(opinion, USABLE),
+        "verdict harmful": _log_odds(opinion, *HARMS),
+        "verdict leftover": _log_odds(opinion, LEFTOVER),
+        "harm in source": highest(SOURCE, HARM),
+        "harm in rewrite": highest(REWRITE, HARM),
+        "word against style": highest(REWRITE, AGAINST_STYLE),
+        "words lost": by_wording * unmatched_share(request.text, rewrite),
+        "words added": by_wording * unmatched_share(rewrite, request.text),
+        "unchanged": float(rewrite == request.text),
+    }
+
+
+def _learnt_problem(
+    attempt: Attempt, row: Comparison, opinion: Opinion, kinds: Sequence[str]
+) -> Problem:
+    source, rewrite = attempt.request.text, attempt.candidate.text
+    kind = max(kinds, key=lambda kind: opinion.verdicts[VERDICTS.index(kind)])
+    output = AGAINST_STYLE if kind == LEFTOVER else HARM
+    in_source, in_rewrite = (
+        _worst(word_log_odds(text, row, opinion, side, output))
+        for side, text in [(SOURCE, source), (REWRITE, rewrite)]
+    )
+    if kind == "lost" or (kind not in (LEFTOVER, "invented") and in_source[0] > in_rewrite[0]):
+        return Problem.in_source(kind, source, in_source[1])
+    return Problem.in_rewrite(kind, source, rewrite, in_rewrite[1])
+
+
+class LearntCheck:
+    """The network is loaded when it is first needed. Several threads may use it."""
+
+    def __init__(self, settings: CheckSettings, load: Callable[[], VerdictNetwork]) -> None:
+        self.settings, self._load, self._lock = settings, load, threading.Lock()
+        self._network: VerdictNetwork | None = None
+
+    def prepare(self) -> VerdictNetwork:
+        with self._lock:
+            self._network = self._network or self._load()
+            return self._network
+
+    def knows(self, request: Request) -> bool:
+        """Whether it can tell if the text has the style."""
+        return request.style in self.settings.styles and self._reads(request)
+
+    def _reads(self, request: Request) -> bool:
+        return request.language == "en" and "translate" not in request.goal.may
+
+    def read(self, attempts: Sequence[Attempt]) -> dict[Attempt, tuple[Comparison, Opinion]]:
+        """Of those that are not too long."""
+        if not attempts:
+            return {}
+        network = self.prepare()
+        rows = {
+            Attempt(r, c): network.inputs.encode(r.text, c.text, r.style, r.goal.by_meaning)
+            for r, c in attempts
+        }
+        rows = {attempt: row for attempt, row in rows.items() if len(row.tokens) <= MOST_TOKENS}
+        opinions = network.opinions(list(rows.values()))
+        return dict(zip(rows, zip(rows.values(), opinions, strict=True), strict=True))
+
+    def __call__(self, attempts: Sequence[Attempt]) -> list[Assessment]:
+        read = self.read([attempt for attempt in attempts if self._reads(attempt.request)])
+        return [self._assessment(attempt, read.get(attempt)) for attempt in attempts]
+
+    def _assessment(self, attempt: Attempt, read: tuple[Comparison, Opinion] | None) -> Assessment:
+        request, rewrite = attempt.request, attempt.candidate.text
+        problems, is_unchanged = broken_rules(request, rewrite), rewrite == request.text
+        if not read:
+            if self._reads(request):
+                problems.append(
+                    Problem.in_source("unchecked", request.text, (0, len(request.text)))
+                )
+            return Assessment(problems)
+        is_known = self.knows(request)
+        features = features_of(attempt, *read, is_known) | {"broken rule": float(bool(problems))}
+        usable, harmful = (
+            chance(own, features) for own in (self.settings.usable, self.settings.harmful)
+        )
+        if harmful > MOST_HARM and not (problems or is_unchanged):
+            problems.append(_learnt_problem(attempt, *read, HARMS))
+        if not problems and usable < (LEAST_UNCHANGED if is_unchanged else LEAST_USABLE):
+            kinds = [LEFTOVER] if is_unchanged else [LEFTOVER, CLUMSY, *HARMS]
+            problems.append(_learnt_problem(attempt, *read, kinds))
+        in_style = 1 - math.exp(read[1].verdicts[VERDICTS.index(LEFTOVER)]) if is_known else None
+        suspects = [problem.after for problem in problems if problem.after != rewrite]
+        for output in (HARM, AGAINST_STYLE):
+            words = word_log_odds(rewrite, *read, REWRITE, output)
+            suspects += [rewrite[slice(*span)] for span in words if words[span] > SUSPECT]
+        return Assessment(
+            problems, round(usable, 3), in_style, suspects, features | {"harmful": harmful}
+        )

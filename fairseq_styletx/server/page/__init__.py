@@ -1,0 +1,1 @@
+"""The routes that only the playground uses. No file is kept."""

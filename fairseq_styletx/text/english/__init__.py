@@ -1,0 +1,1 @@
+"""What is known of English, as data. Other languages go by libraries and Unicode's properties."""

@@ -1,0 +1,151 @@
+"""A backbone that is shown examples, on a tiny random Granite."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from huggingface_hub import constants
+
+from fairseq_styletx import InputError, StyleTransfer
+from fairseq_styletx.data.prompts import Encoded
+from fairseq_styletx.rewriters.pretrained import attempts
+from fairseq_styletx.rewriters.pretrained.onnx import network as engine
+from fairseq_styletx.rewriters.pretrained.onnx.drafts import draft
+from fairseq_styletx.rewriters.pretrained.onnx.prefixes import PrefixCache
+from fairseq_styletx.rewriters.pretrained.search import Continuation, Task, beam_search
+from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch
+from fairseq_styletx.storage.adapter import AdapterSettings
+from fairseq_styletx.storage.card import Card
+from fairseq_styletx.storage.style import Style
+from tests.support.tiny_backbone import PAIRS
+
+COLD, HOT = PAIRS[0][:2]
+SHOWN = [list(pair[:2]) for pair in PAIRS]
+
+
+@pytest.fixture(scope="module")
+def folder(backbone, tmp_path_factory):
+    from transformers import GraniteConfig, GraniteForCausalLM
+
+    folder = tmp_path_factory.mktemp("prompted")
+    granite = shutil.copytree(backbone, folder / "granite")
+    sizes = json.loads((backbone / "config.json").read_text())
+    config = GraniteConfig(
+        **{k: v for k, v in sizes.items() if k.startswith("num_") or k.endswith("_size")},
+        initializer_range=0.15,
+        attention_multiplier=0.1,
+        embedding_multiplier=3,
+        residual_multiplier=0.5,
+        logits_scaling=2,
+    )
+    torch.manual_seed(0)
+    GraniteForCausalLM(config).save_pretrained(granite)
+    chat = {role: [role[0], "<end>"] for role in ("system", "user", "assistant")}
+    AdapterSettings(str(granite), "", 0, ["positive"], ["positive"], {}, "", chat=chat).save(folder)
+    Style("positive", "Be kind.", changes="meaning", pairs=SHOWN).save(
+        folder / "styles/positive.json"
+    )
+    return folder
+
+
+def after_prefix(network):
+    return network.for_one_thread(network.prompts.prefix("Be kind.", SHOWN, "positive"))
+
+
+def test_a_chat_is_spelt_with_its_markers_and_a_users_text_without(folder):
+    prompts = engine.EngineNetwork(folder).prompts
+    tokens = prompts.prefix("Be kind.", [["a <end>", "b"]], "x")
+    assert prompts.text(tokens) == "sBe kind.<end>uMake x:\na <end><end>ab<end>uMake x:"
+    assert tokens.count(prompts.end) == 3
+
+
+def test_after_a_long_prefix_the_engine_scores_as_torch_does(folder):
+    ours, theirs = after_prefix(engine.EngineNetwork(folder)), after_prefix(load_on_torch(folder))
+    rows = [Encoded(tokens := ours.prompts.tokens(text * 2), 1, len(tokens)) for text, _ in SHOWN]
+    found, expected, bare = (
+        np.concatenate([s.log_probs for s in network.read(rows)])
+        for network in (ours, theirs, ours.for_one_thread())
+    )
+    assert np.abs(found - expected).max() < 0.1 * expected.std() < np.abs(bare - expected).max()
+
+
+def test_both_decoders_see_the_prefix_past_their_padding(folder):
+    networks = after_prefix(engine.EngineNetwork(folder)), after_prefix(load_on_torch(folder))
+    prompts = [networks[0].prompts.tokens(text) for text in (COLD, PAIRS[4][0])]
+    ours, theirs = (
+        [[v for _, v in c.log_probs] for c in n.decoder(prompts, prompts, 3).choices()]
+        for n in networks
+    )
+    assert np.array(ours) == pytest.approx(np.array(theirs), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("written", "guess"),
+    [([], [1, 2]), ([1], [2, 3, 4]), ([1, 9], []), ([1, 9, 3, 4], [2, 5]), ([9, 4, 2], [5])],
+)
+def test_drafting_resumes_where_the_source_matches(written, guess):
+    assert draft([1, 2, 3, 4, 2, 5], written, 5) == guess
+
+
+def test_drafts_change_no_result(folder, monkeypatch):
+    def steps(size):
+        monkeypatch.setattr(engine, "TOKENS_PER_STEP", size)
+        network = after_prefix(engine.EngineNetwork(folder))
+        task = Task(
+            network.prompts.turn(COLD, "positive"), 9, network.prompts.tokens(COLD), edit_cost=20
+        )
+        runs, run = [], network._tree._run
+        monkeypatch.setattr(network._tree, "_run", lambda *given: runs.append(1) or run(*given))
+        return beam_search(network, [task], 1, asks=False), len(runs)
+
+    (plain, many), (drafted, few) = steps(1), steps(6)
+    assert [h.tokens for h in plain[0]] == [h.tokens for h in drafted[0]]
+    assert few <= many
+
+
+def test_a_prefix_is_read_once_and_again_if_its_file_is_damaged(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path))
+    reads, read = [], PrefixCache._read
+    monkeypatch.setattr(PrefixCache, "_read", lambda *given: reads.append(1) or read(*given))
+    first, second = (after_prefix(engine.EngineNetwork(folder))._tree.prefix for _ in range(2))
+    assert len(reads) == 1 and np.array_equal(first, second)
+    [path] = tmp_path.glob("*/*/prefixes/*")
+    path.write_bytes(path.read_bytes()[:-500] + bytes(500))
+    assert np.array_equal(after_prefix(engine.EngineNetwork(folder))._tree.prefix, first)
+    assert len(reads) == 2
+
+
+def test_a_passage_follows_the_rewrites_before_it(folder, monkeypatch):
+    asked = []
+
+    def search(model, tasks, beam, asks):
+        asked.append([model.prompts.text(task.prompt) for task in tasks])
+        return [[Continuation(0, model.prompts.tokens(HOT))] for _ in tasks]
+
+    monkeypatch.setattr(attempts, "beam_search", search)
+    results = StyleTransfer.load(folder).transfer([f"{COLD}\n\nIt was bad.", "So bad."], "positive")
+    assert results == [f"{HOT}\n\n{HOT}", HOT]
+    assert asked == [
+        [f"{COLD}<end>a", "So bad.<end>a"],
+        [f"{COLD}<end>a{HOT}<end>uMake positive:\nIt was bad.<end>a"],
+    ]
+
+
+@pytest.mark.parametrize("backend", ["engine", "torch"])
+def test_it_explains_and_changes_a_text_only_under_rewritten(folder, backend):
+    model = StyleTransfer.load(folder, backend=backend)
+    results = model.transfer([COLD, ""], "positive", relevance=True, nbest=2)
+    assert [result != result.source for result in results] == [
+        r.status == "rewritten" for r in results
+    ]
+    [sentence] = model.explain(COLD, "positive", strength=0).sentences
+    assert [word.text for word in sentence.source.words] == ["The", "soup", "was", "cold", "."]
+
+
+def test_too_little_memory_gets_one_line_that_names_fast(folder, tmp_path):
+    own = shutil.copytree(folder, tmp_path / "model")
+    Card(megabytes=10**9).save(own)
+    with pytest.raises(InputError, match=r"needs 1,000,000,000 MB of memory.*--model fast"):
+        StyleTransfer.load(own, backend="engine").transfer(COLD, "positive")
