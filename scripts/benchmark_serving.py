@@ -1,4 +1,4 @@
-"""The ready model's speed against transformers' own search, its start, and the server under load.
+"""The fast model's speed against transformers' own search, its start, and the server under load.
 
 Every figure is a ratio of times taken in this run, on the same cores.
 """
@@ -19,6 +19,7 @@ from fairseq_styletx.formats.lines import read_lines
 from serving.load import Item, under_load
 
 COMMAND = [sys.executable, "-m", "fairseq_styletx.cli.main"]
+FAST = ["--model", "fast", "--backend", "engine"]
 LOADING_TORCH = [sys.executable, "-c", "from serving.baseline import Baseline; print(Baseline())"]
 
 
@@ -64,14 +65,14 @@ def main() -> None:
     items = sample(args.data, args.count)
     singles = Random(0).sample(items, min(args.singles, len(items)))
     by_style = {to: [item.text for item in items if item.to == to] for _, to in items}
-    transfer = [*COMMAND, "transfer", "--backend", "engine", "--to", singles[0].to]
+    transfer = [*COMMAND, "transfer", *FAST, "--to", singles[0].to]
     seconds_to_first_line(transfer, singles[0].text)  # Downloads and converts, if need be.
     first_output = seconds_to_first_line(transfer, singles[0].text)
     torch_start = seconds_to_first_line(LOADING_TORCH)
 
     from serving.baseline import Baseline
 
-    model, baseline = StyleTransfer.load("ready", backend="engine"), Baseline()
+    model, baseline = StyleTransfer.load("fast", backend="engine"), Baseline()
     model.transfer(*singles[0])
     baseline.rewrite([singles[0].text], singles[0].to)
     expected: dict[Item, str] = {}
@@ -83,7 +84,7 @@ def main() -> None:
         plain_batch += timed(partial(baseline.rewrite, texts, to))
     single = sum(timed(partial(model.transfer, text, to)) for text, to in singles)
     plain_single = sum(timed(partial(baseline.rewrite, [text], to)) for text, to in singles)
-    load = under_load([*COMMAND, "serve", "--backend", "engine"], expected, args.seconds)
+    load = under_load([*COMMAND, "serve", *FAST], expected, args.seconds)
 
     figures = {
         "batch_ratio": plain_batch / batch,

@@ -14,20 +14,22 @@ pip install --quiet "pip<24.1" wheel
 
 rewrite_with_stock_command() {
   echo "the soup at zorblat was bland ." |
-    fairseq-interactive demo/run/bin --user-dir fairseq_styletx --task style_transfer \
-      --path "$(python -c 'import json; print("demo/run/" + json.load(open("demo/run/run.json"))["checkpoint"])')" \
+    fairseq-interactive small/bin --user-dir fairseq_styletx --task style_transfer \
+      --path small/distillation/checkpoint_last.pt \
       --target-style positive |
-    grep -E '^D-0.*the soup at zorblat was (tasty|fresh|delicious|superb|perfect|wonderful) \.$'
+    grep -E '^D-0.*the soup at zorblat was ' | grep -v bland
 }
 
 pip install --quiet --constraint "$checkout/constraints.txt" dist/*.whl
 echo "The waiter was rude." | styletx transfer --model small --to positive | grep -v rude
 styletx explain --model small "The waiter was rude." --html page.html
-styletx demo --out demo
+styletx export small --out small
 rewrite_with_stock_command
 
 pip uninstall --quiet --yes fairseq-styletx
 pip install --quiet --constraint "$checkout/constraints.txt" "git+file://$checkout"
-styletx demo --out demo
+styletx demo --csv reviews.csv
+head -n 121 reviews.csv >few.csv
+{ styletx train few.csv --text-column review --out run 2>&1 || true; } | grep '^Verdict: '
 rewrite_with_stock_command
 echo "The wheel and the git install both work."

@@ -13,7 +13,7 @@ from ready.tables import read_table
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="a model's folder, ready or small")
+    parser.add_argument("model", help="a model's folder, or a shipped model's name")
     parser.add_argument("texts", type=Path)
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--backend", default="auto")
@@ -21,10 +21,10 @@ def main() -> None:
 
     rows = Random(0).sample(read_table(args.texts), args.count)
     model = StyleTransfer.load(args.model, backend=args.backend)
-    for style in {row["style"] for row in rows}:
-        model.transfer("It was bad.", style)  # Loads what is loaded on first use.
-    times, words = [], []
-    for row in rows:
+    times, words, warm = [], [], None
+    for row in sorted(rows, key=lambda row: row["style"]):
+        if row["style"] != warm:
+            model.transfer("It was bad.", warm := row["style"])  # Loads what a style needs.
         start = time.perf_counter()
         model.transfer(row["source"], row["style"])
         times.append(time.perf_counter() - start)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Install the light package with the newest pip and no compiler, outside the checkout, and rewrite
-# and serve with it: first from a built wheel, then from the git repository. Needs `make setup` first.
+# and serve with it: first from a built wheel, then from the git repository at the lowest versions
+# that it declares. Needs `make setup` first.
 # PYTHON names another Python to try it on.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -10,13 +11,13 @@ cd "$work"
 
 "$checkout/.venv/bin/python" -m build --outdir dist "$checkout/lite" >build.log
 "${PYTHON:-$checkout/.venv/bin/python}" -m venv env
-export PATH="$work/env/bin:$PATH" HF_ASSETS_CACHE="$work/converted" CC=false CXX=false
+export PATH="$work/env/bin:$PATH" CC=false CXX=false
 pip install --quiet --upgrade pip
 
 rewrite_and_serve() {
-  echo "The waiter was rude." | styletx transfer --to positive | grep -E '^The waiter was' | grep -v rude
+  echo "The waiter was rude." | styletx transfer "$@" --to positive | grep -E '^The waiter was' | grep -v rude
   : >serve.log
-  styletx serve --port 0 2>>serve.log &
+  styletx serve --model fast --port 0 2>>serve.log &
   until address=$(grep -o 'http://[0-9.:]*' serve.log); do
     kill -0 $! || { cat serve.log; exit 1; }
     sleep 1
@@ -43,6 +44,10 @@ for command in "train data --out run" "transfer --model small --to positive"; do
 done
 
 pip uninstall --quiet --yes fairseq-styletx-lite
-pip install --quiet "git+file://$checkout#subdirectory=lite"
-rewrite_and_serve
+sed -E '/^#/d; s/>=([^,]*).*/==\1/' "$checkout/lite/requirements.txt" >lowest.txt
+pip install --quiet --constraint lowest.txt "git+file://$checkout#subdirectory=lite"
+# With nothing cached, so that these versions download and convert too.
+HF_HOME="$work/home" HF_HUB_CACHE="$work/home/hub" HF_ASSETS_CACHE="$work/converted" \
+  styletx transfer --model fast --no-check --to positive <<<"The waiter was rude." | grep -v rude
+rewrite_and_serve --model fast
 echo "The light wheel and the git install both work, with $(pip --version)."

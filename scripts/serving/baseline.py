@@ -1,4 +1,4 @@
-"""The ready model as a user of transformers and peft would run it: in float32, at beam 4."""
+"""The fast model as a user of transformers and peft would run it: in float32, at beam 4."""
 
 from collections.abc import Sequence
 
@@ -17,11 +17,11 @@ SPARE_TOKENS = 8
 
 class Baseline:
     def __init__(self) -> None:
-        settings = AdapterSettings.load(SHIPPED["ready"])
+        settings = AdapterSettings.load(SHIPPED["fast"])
         local = {"revision": settings.revision, "local_files_only": True}
         words = AutoTokenizer.from_pretrained(settings.backbone, **local)
         bare = AutoModelForCausalLM.from_pretrained(settings.backbone, dtype=torch.float32, **local)
-        self.network = PeftModel.from_pretrained(bare, SHIPPED["ready"]).merge_and_unload().eval()
+        self.network = PeftModel.from_pretrained(bare, SHIPPED["fast"]).merge_and_unload().eval()
         self.prompts = Prompts(words.backend_tokenizer, words.bos_token, words.eos_token)
 
     def rewrite(self, texts: Sequence[str], style: str) -> None:

@@ -1,6 +1,7 @@
 """The manual's examples, links and figures."""
 
 import re
+import runpy
 import shutil
 
 import pytest
@@ -8,16 +9,23 @@ import pytest
 from tests.support.helpers import logged, printed, shell
 from tests.support.paths import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXTENDING = ROOT / "examples/extending"
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "pairs/README.md",
+    ROOT / "examples/README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
 
 
-def test_the_architecture_pages_proposer_prints_what_the_page_shows(capsys):
-    exec(blocks("docs/architecture.md", "python")[0], {})
-    assert [capsys.readouterr().out] == blocks("docs/architecture.md", "text")
+def test_the_example_of_a_proposer_and_a_scorer_runs(capsys):
+    runpy.run_path(EXTENDING / "swap.py")
+    assert capsys.readouterr().out == "The soup was warm. I had a cold brew. {'words': 4.0}\n"
 
 
 def test_the_architecture_page_lists_the_layers_that_are_checked():
@@ -30,8 +38,9 @@ def test_the_architecture_page_lists_the_layers_that_are_checked():
 def test_the_architecture_pages_additions_train_and_rewrite(demo_data, tmp_path):
     shutil.copytree(ROOT / "fairseq_styletx", tmp_path / "fairseq_styletx")
     (tmp_path / "DATA").symlink_to(demo_data)
-    for code in blocks("docs/architecture.md", "python")[1:]:
-        path = tmp_path / code.splitlines()[0].removeprefix("# ")
+    for name in ("bag_of_words.py", "stuttering.py", "confidence_penalty.py"):
+        code = (EXTENDING / name).read_text()
+        path = tmp_path / re.search(r"It goes in (\S+/)", code)[1] / name
         path.write_text(code)
         if path.parent.name != "tasks":
             with path.with_name("__init__.py").open("a") as listing:

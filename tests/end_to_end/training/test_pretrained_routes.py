@@ -130,7 +130,7 @@ def test_labelled_texts_train_it_by_denoising_and_refinement(backbone, tiny_data
 def test_a_model_gains_a_style_and_keeps_its_old_ones(pairs_run, backbone, tmp_path):
     start = shutil.copytree(pairs_run / "model", tmp_path / "start")
     shutil.copyfile(pairs_run / "data/valid.jsonl", start / "rehearsal.jsonl")
-    said = follow("A model already", tmp_path, backbone, {"model ready": "model start"})
+    said = follow("A model already", tmp_path, backbone, {"model fast": "model start"})
     assert said.stdout.split() == ["formal", "negative", "positive", "kind"]
     assert "to keep formal, negative, positive" in said.stderr
     model = StyleTransfer.load(tmp_path / "six-styles")

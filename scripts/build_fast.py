@@ -1,4 +1,4 @@
-"""Rebuild the ready model's adapter from `pairs/`, with stock fairseq. Run it again to resume.
+"""Rebuild the fast model's adapter from `pairs/`, with stock fairseq. Run it again to resume.
 
 Other flags, such as `--seed` and `--from-adapter`, go to `fairseq-train`.
 """

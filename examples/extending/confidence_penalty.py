@@ -1,0 +1,28 @@
+"""A criterion. It goes in fairseq_styletx/criterions/."""
+
+from dataclasses import dataclass
+
+from fairseq.criterions import register_criterion
+
+from fairseq_styletx.compat import option
+from fairseq_styletx.criterions.base import SampledConfig, SampledCriterion
+from fairseq_styletx.criterions.terms import likelihood_loss
+from fairseq_styletx.data.vocabulary import PAD
+
+
+@dataclass
+class ConfidencePenaltyConfig(SampledConfig):
+    confidence_weight: float = option(0.1, "weight of the predictions' negative entropy")
+
+
+@register_criterion("confidence_penalty", dataclass=ConfidencePenaltyConfig)
+class ConfidencePenalty(SampledCriterion):
+    def forward(self, model, sample, reduce=True):
+        target, shortlist = sample["target"], self.shortlist(model, sample)
+        log_probs = model(**sample["net_input"], shortlist=shortlist).log_probs
+        confidence = (log_probs.exp() * log_probs).sum(2)[target != PAD].sum()
+        terms = {
+            "likelihood": (1.0, likelihood_loss(log_probs, target, shortlist)),
+            "confidence": (self.cfg.confidence_weight, confidence),
+        }
+        return self.combine(terms, sample)
