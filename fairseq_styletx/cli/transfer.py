@@ -77,7 +77,10 @@ def _is_document(path: Path | None, args: Namespace) -> bool:
     is_table = args.text_column or args.no_header or args.separator
     if args.document or is_table or suffix_of(path) not in PLAIN or not path.is_file():
         return args.document
-    found = is_a_document(list(islice(file_lines(path, args.encoding), SAMPLE_LINES)))
+    try:
+        found = is_a_document(list(islice(file_lines(path, args.encoding), SAMPLE_LINES)))
+    except InputError:
+        return False  # Reading its lines finds the fault again, after any in the flags.
     if found is None:
         raise InputError(
             f"{path} may have paragraphs that run over several lines; give --document if so, or "

@@ -34,11 +34,12 @@ def _has_a_row_a_word(name: str, weight: torch.Tensor, words: int) -> bool:
     return weight.shape[:1] == (words,) and bool(BY_WORD.search(name))
 
 
-def _shrink(source: Path, target: Path, is_kept: list[bool]) -> None:
+def _shrink(source: Path, target: Path, is_kept: list[bool], corpus: Corpus) -> None:
     state = read_checkpoint(source)
     weights = {k: v.half() if v.is_floating_point() else v for k, v in state["model"].items()}
     rows = torch.tensor(is_kept)
     weights = {k: v[rows] if _has_a_row_a_word(k, v, len(rows)) else v for k, v in weights.items()}
+    weights["fingerprint"] = torch.tensor(list(corpus.fingerprint))
     target.parent.mkdir(exist_ok=True)
     torch.save(
         {
@@ -94,7 +95,7 @@ def _export_small(run: Path, folder: Path, keep_private: bool) -> int:
         write_lines(folder / BIN / path.name, lines)
     for name in (manifest.checkpoint, CLASSIFIER, LANGUAGE_MODEL):
         if name != LANGUAGE_MODEL or "language_model" in manifest.stages:
-            _shrink(run / name, folder / name, is_kept)
+            _shrink(run / name, folder / name, is_kept, Corpus(folder / BIN))
     _copy([card.FILE_NAME], run, folder)
     if manifest.subwords:
         model, kept = (run / manifest.subwords).read_bytes(), compress(vocabulary.symbols, is_kept)

@@ -9,7 +9,7 @@ import pytest
 from fairseq_styletx.formats.corpus.examples import Example, write_examples
 from fairseq_styletx.formats.lines import write_lines
 from fairseq_styletx.storage.check import CheckSettings
-from tests.support.helpers import binarize, run, train
+from tests.support.helpers import binarize, run, train, trained
 from tests.support.tiny_backbone import PAIRS, pairs_command
 from tests.support.tiny_check import check_command, write_classifier
 
@@ -19,7 +19,7 @@ def tiny_run(shared, tiny_data):
     """A run of the default recipe, moved after training. Copy it before changing it."""
 
     def fill(folder):
-        assert "left in all" in run(f"styletx train {tiny_data} --out {folder}/first").stderr
+        assert "left in all" in trained(f"styletx train {tiny_data} --out {folder}/first").stderr
         (folder / "first").rename(folder / "moved here")
 
     return shared("tiny_run", fill) / "moved here"

@@ -9,6 +9,7 @@ from fairseq_styletx.formats.lines import read_lines, write_lines
 from fairseq_styletx.training.recipes.stage import USER_DIR
 from tests.support.forking import run_forked
 
+FAILED_VERDICT = "error: the training failed"
 STYLE_WORDS = {style: set(" ".join(slots.values()).split()) for style, slots in OPINIONS.items()}
 
 
@@ -16,6 +17,13 @@ def run(command, stdin="", check=True, cwd=None):
     result = run_forked(shlex.split(command), stdin, cwd)
     if check:
         assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
+    return result
+
+
+def trained(command):
+    """For a training on too little to learn from: it must reach its verdict, whatever that is."""
+    result = run(command, check=False)
+    assert result.returncode == 0 or FAILED_VERDICT in result.stderr, result.stderr[-2000:]
     return result
 
 

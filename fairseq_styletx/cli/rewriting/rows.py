@@ -64,6 +64,7 @@ def rewrite_rows(path: Path | None, args: Namespace) -> None:
     is_read_first = is_written_whole(args.out) or session.chat
     if not table and (kind or (is_read_first and (path or not sys.stdin.isatty()))):
         table = _open_text(path, args.encoding)
+    size = _size(table, kind, args) if table else (0, 0)
     with session.running():
         if not table:
             with _open_input(path) as stream, session.writing() as output:
@@ -79,7 +80,7 @@ def rewrite_rows(path: Path | None, args: Namespace) -> None:
         for reading in range(1, MOST_READINGS + 1):
             try:
                 with session.writing() as output:
-                    _rewrite_table(table, kind, session, args, output)
+                    _rewrite_table(table, kind, size, session, args, output)
                     if stamp(path) != read_at:
                         raise InputError(
                             f"{path} changed during the job; run the same command again"
@@ -95,6 +96,7 @@ def rewrite_rows(path: Path | None, args: Namespace) -> None:
             print(f"{path} has changed, so it is read again.", file=sys.stderr)
             read_at = stamp(path)
             table = _open_table(path, args) or _open_text(path, args.encoding)
+            size = _size(table, kind, args)
 
 
 def _open_table(path: Path | None, args: Namespace) -> Table | None:
@@ -162,14 +164,24 @@ def _new_columns(args: Namespace) -> dict[str, type]:
     return {args.new_column: str, **more}
 
 
+def _size(table: Table, kind: str | None, args: Namespace) -> tuple[int, int]:
+    """Its rows and characters. Any fault is found here, before the model is loaded."""
+    rows = characters = 0
+    for row in table:
+        rows, characters = rows + 1, characters + len(row.values[0]) + 1
+    check_fit(table, kind, _new_columns(args))
+    return rows, characters
+
+
 def _rewrite_table(
-    table: Table, kind: str | None, session: Session, args: Namespace, output: BinaryIO
+    table: Table,
+    kind: str | None,
+    size: tuple[int, int],
+    session: Session,
+    args: Namespace,
+    output: BinaryIO,
 ) -> None:
-    names = _new_columns(args)
-    row_count = characters = 0
-    for row in table:  # Also finds any fault before a row is rewritten.
-        row_count, characters = row_count + 1, characters + len(row.values[0]) + 1
-    check_fit(table, kind, names)
+    names, (row_count, characters) = _new_columns(args), size
     cut = (session.rewriting.passages(_text(table, row)) for row in table)
     session.begin(characters, chain.from_iterable(cut))
     with progress_bar(row_count, f" {table.unit}s", output) as bar:

@@ -83,20 +83,24 @@ def find_header(top: Sequence[Cells], columns: Columns) -> int:
     )
 
 
+def _is_numbered(row: Cells) -> bool:
+    numeric = [bool(_NUMBER.fullmatch(cell.strip())) for cell in row if cell.strip()]
+    return bool(numeric) and numeric[0] and not all(numeric)
+
+
 def is_data(row: Cells) -> bool:
-    """Whether it has a sentence or a lone number, as names of columns seldom do."""
-    cells = [cell.strip() for cell in row if cell.strip()]
-    numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    is_numbered = numeric and bool(_NUMBER.fullmatch(cells[0])) and numeric < len(cells)
-    return bool(is_numbered) or any(map(_SENTENCE.search, cells))
+    """Whether it has a sentence or starts with a number, as names of columns seldom do."""
+    return _is_numbered(row) or any(_SENTENCE.search(cell.strip()) for cell in row)
 
 
 def _could_be_the_header(top: Sequence[Cells], place: int) -> bool:
     """With no name to go by, a row below the first must prove that what is above is a title."""
-    above = [row for row in top[:place] if extent(row)]
+    first, *_, last = [row for row in top[:place] if extent(row)] * 2
+    below = [row for row in top[place + 1 :] if extent(row)]
     is_set_apart = not extent(top[place - 1])
-    is_one_name = len(above[-1]) == 1 and len(above[-1][0].split()) == 1
-    has_blank_names = extent(above[-1]) > 1 and len(above[-1]) >= len(top[place])
+    heads_a_table = bool(below) and all(map(_is_numbered, below))
+    is_one_name = len(first) == 1 and len(first[0].split()) == 1 and not heads_a_table
+    has_blank_names = extent(last) > 1 and len(last) >= len(top[place])
     return not is_data(top[place]) and (is_set_apart or not (is_one_name or has_blank_names))
 
 

@@ -105,7 +105,9 @@ def choose_delimiter(
             return (evenness == len(rows), is_usual or 2 * evenness > len(rows), evenness)
         if found := count_found(rows[0], columns):
             return True, found, len(rows[0]) > 1
-        return False, evenness, count_found(rows[find_header(rows, columns)], columns)
+        header = rows[find_header(rows, columns)]
+        found = count_found(header, columns)
+        return False, evenness * bool(found or len(header) > 1), found
 
     dialects = [Dialect(d, quotes != "text") for d in dict.fromkeys(usual + DELIMITERS)]
     # A quote that opens a TSV file's first cell must not hide the rest from the trial.

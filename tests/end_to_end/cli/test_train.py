@@ -8,19 +8,7 @@ from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines, write_lines
 from fairseq_styletx.storage.manifest import Manifest
-from tests.support.helpers import refusal, run, shell
-
-
-@pytest.fixture(
-    scope="module", params=["tiny_run", pytest.param("converged", marks=pytest.mark.slow)]
-)
-def trained(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(scope="module")
-def model(trained):
-    return StyleTransfer.load(trained)
+from tests.support.helpers import refusal, run, shell, trained
 
 
 def test_a_resume_with_other_settings_or_data_is_refused(tiny_run, tiny_data, three_style_data):
@@ -59,7 +47,7 @@ def test_the_dry_run_is_a_script_that_trains(few_typed_lines, tmp_path):
 
 @pytest.mark.slow
 def test_wst_trains_three_styles_under_a_time_limit(few_typed_lines, tmp_path):
-    run(f"styletx train {few_typed_lines} --out {tmp_path} --recipe wst --minutes 10")
+    trained(f"styletx train {few_typed_lines} --out {tmp_path} --recipe wst --minutes 10")
     assert 0 < Manifest.load(tmp_path).seconds_allowed["transfer"] < 600
     assert StyleTransfer.load(tmp_path).styles == ["negative", "positive", "so-so"]
 

@@ -100,7 +100,7 @@ def test_the_command_lists_styles_and_gives_json(pairs_run):
     assert run(f"styletx styles {option}").stdout == "formal\nnegative\npositive\n"
     output = run(f"styletx transfer {option} --to positive --json --nbest 2", COLD)
     record = json.loads(output.stdout)
-    assert (record["text"], record["confidence"], output.stderr) == (HOT, None, "")
+    assert (record["text"], record["confidence"], output.stderr) == (HOT, 0.881, "")
     assert record["edits"] == [{"start": 13, "end": 17, "before": "cold", "after": "hot"}]
     first, second = (rewrite["text"] for rewrite in record["sentences"][0]["rewrites"])
     assert first == HOT != second

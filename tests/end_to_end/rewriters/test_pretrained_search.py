@@ -11,7 +11,7 @@ from fairseq_styletx.data.example_datasets import collate
 from fairseq_styletx.data.prompts import Encoded
 from fairseq_styletx.models.pretrained import AdaptedModel
 from fairseq_styletx.pipeline.protocols import Request
-from fairseq_styletx.rewriters.pretrained.copying import copied, source_pairs
+from fairseq_styletx.rewriters.pretrained.copying import copied
 from fairseq_styletx.rewriters.pretrained.judging import SelfJudge
 from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
 from fairseq_styletx.rewriters.pretrained.proposing import BeamProposer
@@ -76,7 +76,7 @@ def test_a_doubtful_copy_loses_its_place(model):
     prompt, size = model.prompts.prompt("x", "a"), model.model.network.config.vocab_size
     [plain] = beam_search(model, [Task(prompt, 1)], size)
     best = next(hypothesis for hypothesis in plain if hypothesis.tokens)
-    task = Task(prompt, 1, source_pairs(best.tokens), copy_weight=2)
+    task = Task(prompt, 1, best.tokens, copy_weight=2)
     [weighted] = beam_search(model, [task], size)
     expected = {tuple(h.tokens): sum(h.log_probs) for h in plain}
     expected[tuple(best.tokens)] += 2 * best.log_probs[0]
@@ -85,7 +85,7 @@ def test_a_doubtful_copy_loses_its_place(model):
 
 def test_edits_and_marked_tokens_are_charged_and_a_copy_is_not(model):
     prompt, size = model.prompts.prompt("x", "a"), model.model.network.config.vocab_size
-    task = Task(prompt, 1, source_pairs([7]), 0, 0.5, (7, model.prompts.end), {9: 3.0})
+    task = Task(prompt, 1, [7], 0, 0.5, {9: 3.0})
     [found] = beam_search(model, [task], size)
     costs = {tuple(h.tokens): sum(h.log_probs) - h.score for h in found}
     # A new token is an edit, and so is ending after it.

@@ -19,7 +19,14 @@ from fairseq_styletx.rewriters.small.teacher.packing import check_packing
 from fairseq_styletx.rewriters.small.teacher.ranker import doubtful_places, single_edits
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.storage.pool import Pool
-from tests.support.helpers import refusal, run, stock_command, tiny_corpus, train, train_command
+from tests.support.helpers import (
+    refusal,
+    stock_command,
+    tiny_corpus,
+    train,
+    train_command,
+    trained,
+)
 
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")
@@ -77,7 +84,7 @@ def test_a_teacher_extends_a_run_whose_small_model_then_needs_none(
     train = f"styletx train {tiny_data} --out {folder}"
     assert "has no teacher" in refusal(f"styletx transfer --model {folder} --to positive --teacher")
     copy = shutil.copytree(network, tmp_path / "pretrained model")
-    assert "denoising" not in run(f"{train} --teacher '{copy}'").stderr
+    assert "denoising" not in trained(f"{train} --teacher '{copy}'").stderr
     assert Manifest.load(folder).checkpoint == "distillation/checkpoint_last.pt"
     assert Pool(folder / "distillation").load_round(1)
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from fairseq_styletx import InputError, StyleTransfer
-from fairseq_styletx.api import SMALL_MODEL
+from fairseq_styletx.storage.finding import SHIPPED
 from tests.support.helpers import run
 
 DICTIONARIES = "dict.negative.txt", "dict.positive.txt"
@@ -28,7 +28,7 @@ def test_raw_text_outlives_a_lower_cased_tokenised_model():
 
 
 def test_it_is_small_and_holds_only_weights_and_words():
-    files = [path for path in SMALL_MODEL.rglob("*") if path.is_file()]
+    files = [path for path in SHIPPED["small"].rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) <= 15_000_000
     others = {path.name for path in files if path.suffix != ".pt"}
     assert others == {"README.md", "card.json", "run.json", *DICTIONARIES}

@@ -22,7 +22,7 @@ from fairseq_styletx.models.optim import budget_decay
 from fairseq_styletx.models.optim.two_rate_adam import TwoRateAdam, TwoRateAdamConfig
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.tasks.parts.base import StyleTask, StyleTaskConfig
-from tests.support.helpers import logged, run, train, train_command
+from tests.support.helpers import logged, train, train_command, trained
 from tests.support.paths import FIRST_FORMAT_RUN
 from tests.support.tiny_models import tiny_wst
 
@@ -117,7 +117,7 @@ def test_every_process_takes_its_rate_from_the_first_ones_clock(corpus, monkeypa
 def test_each_recipe_trains_in_two_processes_that_agree_against_the_clock(
     tiny_data, tmp_path, recipe
 ):
-    run(f"styletx train {tiny_data} --out {tmp_path} --recipe {recipe} --workers 2 --minutes 1")
+    trained(f"styletx train {tiny_data} --out {tmp_path} --recipe {recipe} --workers 2 --minutes 1")
     manifest = Manifest.load_finished(tmp_path)
     assert list(manifest.seconds_allowed)[-1] == manifest.stages[-1]
     for stage in manifest.seconds_allowed:

@@ -18,7 +18,7 @@ from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.storage.pool import Pool
-from tests.support.helpers import logged, refusal, run, train_command
+from tests.support.helpers import logged, refusal, run, train_command, trained
 from tests.support.paths import FIRST_FORMAT_RUN
 
 STYLETX = str(Path(sys.executable).with_name("styletx"))
@@ -99,7 +99,7 @@ def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(tiny_data, ti
     kill_at(data, folder, "back_translation", "loading train data")
     kill_at(data, folder, "back_translation", "| pool {")
     kill_at(data, folder, "back_translation", "Saved checkpoint")
-    run(f"styletx train {data} --out {folder}")
+    trained(f"styletx train {data} --out {folder}")
 
     for stage in STAGES:
         for name in ("checkpoint_best.pt", "checkpoint_last.pt"):
@@ -112,7 +112,7 @@ def test_two_processes_share_every_sentence_agree_and_resume(tiny_data, tmp_path
     data = tiny_data
     kill_at(data, tmp_path, "denoising", "begin training epoch 3", "--workers", "2")
     assert "started with --workers 2" in refusal(f"styletx train {data} --out {tmp_path}")
-    run(f"styletx train {data} --out {tmp_path} --workers 2")
+    trained(f"styletx train {data} --out {tmp_path} --workers 2")
     log = {stage: (tmp_path / "logs" / f"{stage}.log").read_text() for stage in STAGES}
     assert "Loaded checkpoint denoising/checkpoint_last.pt" in log["denoising"]
 

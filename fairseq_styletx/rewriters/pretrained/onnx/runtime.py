@@ -1,12 +1,8 @@
 """Opening a converted network."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
-
-# The runtime reads this as it is imported; later it has already written an id and queued events.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 from tokenizers import Tokenizer
