@@ -55,7 +55,7 @@ def fit_regressions(folder: Path, held_out: Path) -> None:
     settings, readings = CheckSettings.load(folder), read_readings(held_out)
     check = LearntCheck(settings, lambda: EngineVerdicts(folder))
     found = check([Attempt(Request(r.source, r.style), Candidate(r.rewrite)) for r in readings])
-    features = [{k: v for k, v in a.features.items() if k != "harmful"} for a in found]
+    features = [assessment.features for assessment in found]
     fitted = []
     for name, verdicts in [("usable", [USABLE]), ("harmful", HARMS)]:
         labels = np.array([reading.verdict in verdicts for reading in readings])

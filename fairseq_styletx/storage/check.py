@@ -30,9 +30,7 @@ class CheckSettings:
     revision: str
     rank: int
     styles: list[str]
-    usable: dict[str, float] = field(
-        default_factory=lambda: {"verdict usable": 1, "broken rule": -3}
-    )
+    usable: dict[str, float] = field(default_factory=lambda: {"verdict usable": 1})
     harmful: dict[str, float] = field(default_factory=lambda: {"verdict harmful": 1})
 
     @classmethod

@@ -27,7 +27,9 @@ from fairseq_styletx.text.coverage import unmatched_share
 from fairseq_styletx.text.edits import Span
 
 # A rewrite fails if it is likelier than this to mislead, or less likely than that to be usable.
-MOST_HARM, LEAST_USABLE = 0.25, 0.25
+MOST_HARM, LEAST_USABLE = 0.25, 0.2
+# So many of the rewrites in `pairs/verdicts/` that break a rule are usable all the same.
+WITH_A_BROKEN_RULE = 0.2
 # An unchanged text must be this likely to have had the style.
 LEAST_UNCHANGED = 0.6
 # What the classifier can read at once.
@@ -78,9 +80,7 @@ def _worst(words: Mapping[Span, float]) -> tuple[float, Span]:
     return highest, (0, 0)
 
 
-def features_of(
-    attempt: Attempt, row: Comparison, opinion: Opinion, is_known: bool
-) -> dict[str, float]:
+def features_of(attempt: Attempt, row: Comparison, opinion: Opinion) -> dict[str, float]:
     request, rewrite = attempt.request, attempt.candidate.text
 
     def highest(side: int, output: int) -> float:
@@ -89,16 +89,13 @@ def features_of(
     by_wording = not request.goal.by_meaning
     return {
         "intercept": 1.0,
-        f"to {request.style if is_known else 'another style'}": 1.0,
         "verdict usable": _log_odds(opinion, USABLE),
         "verdict harmful": _log_odds(opinion, *HARMS),
-        "verdict leftover": _log_odds(opinion, LEFTOVER),
         "harm in source": highest(SOURCE, HARM),
         "harm in rewrite": highest(REWRITE, HARM),
         "word against style": highest(REWRITE, AGAINST_STYLE),
         "words lost": by_wording * unmatched_share(request.text, rewrite),
         "words added": by_wording * unmatched_share(rewrite, request.text),
-        "unchanged": float(rewrite == request.text),
     }
 
 
@@ -163,10 +160,13 @@ class LearntCheck:
                 )
             return Assessment(problems)
         is_known = self.knows(request)
-        features = features_of(attempt, *read, is_known) | {"broken rule": float(bool(problems))}
+        features = features_of(attempt, *read)
         usable, harmful = (
             chance(own, features) for own in (self.settings.usable, self.settings.harmful)
         )
+        if is_unchanged and is_known:  # The regression was fitted to rewrites.
+            usable = chance({"verdict usable": 1}, features)
+        usable = min(usable, WITH_A_BROKEN_RULE) if problems else usable
         if harmful > MOST_HARM and not (problems or is_unchanged):
             problems.append(_learnt_problem(attempt, *read, HARMS))
         if not problems and usable < (LEAST_UNCHANGED if is_unchanged else LEAST_USABLE):
@@ -177,6 +177,4 @@ class LearntCheck:
         for output in (HARM, AGAINST_STYLE):
             words = word_log_odds(rewrite, *read, REWRITE, output)
             suspects += [rewrite[slice(*span)] for span in words if words[span] > SUSPECT]
-        return Assessment(
-            problems, round(usable, 3), in_style, suspects, features | {"harmful": harmful}
-        )
+        return Assessment(problems, round(usable, 3), in_style, suspects, features)

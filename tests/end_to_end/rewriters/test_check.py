@@ -60,7 +60,7 @@ def test_a_table_gets_each_rewrites_verdict(tmp_path):
     assert result.stdout.splitlines() == [
         f"{rows[0]},passed,confidence,problems",
         f"{rows[1]},true,0.881,",
-        f"{rows[2]},false,0.881,\"changes a day, a time or a period ('tmrw')\"",
+        f"{rows[2]},false,0.2,\"changes a day, a time or a period ('tmrw')\"",
         f"{rows[3]},false,0.0,leaves something out ('Go.')",
     ]
     assert result.stderr == "1 of 3 rewrites passed.\n"
