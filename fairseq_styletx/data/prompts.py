@@ -1,6 +1,7 @@
 """How a causal language model is asked for a rewrite, and then for its verdict on it."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
@@ -60,6 +61,12 @@ class Prompts:
 
     def text(self, tokens: Sequence[int]) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=False).strip()
+
+    @cached_property
+    def line_breaks(self) -> list[int]:
+        """The tokens that have one."""
+        every = [[token] for token in range(self.tokenizer.get_vocab_size())]
+        return [n for n, text in enumerate(self.tokenizer.decode_batch(every)) if "\n" in text]
 
     def _frame(self, style: str) -> tuple[list[int], list[int]]:
         """What stands before a source, and between it and its target."""

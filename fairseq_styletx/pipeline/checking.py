@@ -15,7 +15,7 @@ from fairseq_styletx.pipeline.protocols import (
 from fairseq_styletx.pipeline.reranking import admitted
 
 # With less confidence than this, another attempt is worth its time.
-GOOD_ENOUGH = 0.75
+GOOD_ENOUGH = 0.65
 
 
 def assess(check: Check, attempts: Sequence[Attempt]) -> None:

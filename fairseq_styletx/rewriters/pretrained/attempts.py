@@ -61,6 +61,10 @@ class Attempts:
                 if prompts.text([token]):
                     costs[token] += cost
 
+        # Given a greeting, a model would go on to write a whole letter.
+        costs.update(
+            dict.fromkeys(() if "add_lines" in request.goal.may else prompts.line_breaks, 50)
+        )
         typed = request.text.lower()
         said = " ".join(rewrite for _, rewrite in request.context).lower()
         avoid([w for w in request.goal.sparing if w in said and w not in typed], SPARING_COST)
