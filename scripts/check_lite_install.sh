@@ -15,7 +15,7 @@ export PATH="$work/env/bin:$PATH" CC=false CXX=false
 pip install --quiet --upgrade pip
 
 rewrite_and_serve() {
-  echo "The waiter was rude." | styletx transfer "$@" --to positive | grep -E '^The waiter was' | grep -v rude
+  echo "thx for the help" | styletx transfer "$@" --to formal | grep -i 'thank you'
   : >serve.log
   styletx serve --model fast --port 0 2>>serve.log &
   until address=$(grep -o 'http://[0-9.:]*' serve.log); do

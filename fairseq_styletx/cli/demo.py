@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.demo import write_demo_corpus, write_demo_table
 from fairseq_styletx.formats.lines import read_lines
+from fairseq_styletx.storage.finding import DEFAULT_MODEL
 from fairseq_styletx.training.train import train
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ TEXTS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", choices=["ready", "fast"], help="default: ready")
     add = parser.add_mutually_exclusive_group().add_argument
     add(
         "--out",
@@ -48,9 +50,9 @@ def run(args: Namespace) -> None:
         return
     from fairseq_styletx.api import StyleTransfer
 
-    default = StyleTransfer.load()
+    default = StyleTransfer.load(args.model)
     for target in TEXTS:
-        print(f"The default model, to {target}")
+        print(f"The {args.model or DEFAULT_MODEL} model, to {target}")
         _show(default.transfer(TEXTS[target], target))
     del default
 

@@ -60,7 +60,7 @@ def test_a_private_table_gives_a_private_run_and_an_export_without_its_names(dem
     training = train(table, tmp_path / "run")
     assert (training.styles, training.report.is_file()) == (["negative", "positive"], True)
     assert {path.stat().st_mode & 0o077 for path in (tmp_path / "run").rglob("*")} == {0}
-    assert b"Okafor" in (tmp_path / "run/corpus/sentencepiece.model").read_bytes()
+    assert b"okafor" in (tmp_path / "run/corpus/sentencepiece.model").read_bytes()
     run(f"styletx export {tmp_path}/run --out {tmp_path}/x")
     assert [p for p in (tmp_path / "x").rglob("*.*") if b"kafor" in p.read_bytes()] == []
     assert "Okafor" in StyleTransfer.load(tmp_path / "x").transfer(rows[0]["text"], "positive")

@@ -31,6 +31,11 @@ def cells(path):
     return list(map(table.cells, table))
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores it, and hands that on."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def arguments(server, path, out):
     return (
         f"transfer {path} --out {out} --to log --llm m --llm-url {server.url} --no-check --status"
@@ -62,7 +67,9 @@ def test_a_job_that_was_killed_three_times_ends_like_an_unbroken_one(tmp_path, s
             *arguments(server, path, broken).split(),
         ]
         for status in (-9, 143, 130):
-            with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            with subprocess.Popen(
+                command, stderr=subprocess.DEVNULL, preexec_fn=heed_ctrl_c
+            ) as process:
                 assert process.wait() == status
             assert sorted(p.name for p in tmp_path.iterdir()) == [
                 path.name,

@@ -65,7 +65,7 @@ def test_the_demo_trains_on_the_corpus_in_its_folder_and_shows_both_directions(
 ):
     data = shutil.copytree(tiny_data, tmp_path / "data")
     held_out = [read_lines(shutil.copy2(p, data / p.name))[0] for p in demo_data.glob("test.*")]
-    output = run(f"styletx demo --out {tmp_path}").stdout
+    output = run(f"styletx demo --model fast --out {tmp_path}").stdout
     assert "to formal\n" in output and "to polite\n" in output
     assert "negative -> positive" in output
     assert "positive -> negative" in output

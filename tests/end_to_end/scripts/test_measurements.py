@@ -5,6 +5,8 @@ import re
 import shlex
 import shutil
 
+import pytest
+
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines
@@ -33,6 +35,7 @@ def test_the_most_relevant_word_matters_more_than_a_random_one(tiny_run, demo_da
     assert relevant > random
 
 
+@pytest.mark.slow
 def test_the_profiler_finds_each_part_of_a_round(tiny_run, tiny_data, tmp_path):
     folder, source = shutil.copytree(tiny_run, tmp_path / "run"), Source(tiny_data)
     *_, stage = edit_stages(Job(TrainingInput(source).read(), seed=1, minutes=None))

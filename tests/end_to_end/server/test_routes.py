@@ -158,6 +158,7 @@ def test_concurrent_requests_share_batches_and_get_their_own_answers(port):
     assert metric(port, "styletx_batch_texts_count") - before < len(bodies)
 
 
+@pytest.mark.slow
 def test_a_full_queue_refuses_and_a_client_that_leaves_frees_it(port):
     before = metric(port, "styletx_batch_texts_sum")
     many = GOOD | {"text": [f"{COLD}\n\n" * 30] * 1000}

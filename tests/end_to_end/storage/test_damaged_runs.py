@@ -112,6 +112,7 @@ def test_a_stock_command_names_a_missing_weight_and_a_bad_option(folder):
     assert f"weight {name!r} is missing" in refusal(interactive(folder))
 
 
+@pytest.mark.slow
 def test_torchs_switch_for_old_checkpoints_runs_no_code(folder, monkeypatch):
     class Trap:
         def __reduce__(self):

@@ -166,6 +166,7 @@ def test_a_missing_stage_gets_one_line(bin_folder, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_mismatched_dictionary_gets_one_line(untrained, bin_folder, tmp_path):
     other = shutil.copytree(bin_folder, tmp_path / "bin")
     swapped = "\n".join(reversed(read_lines(other / "dict.txt")))

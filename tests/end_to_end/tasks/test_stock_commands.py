@@ -80,7 +80,7 @@ def model(request, shared):
 
     def fill(folder):
         if request.param == "exported":
-            run(f"styletx export '{source}' --out {folder}/export")
+            run(f"styletx export '{source}' --keep-private --out {folder}/export")
         copy_with_test_split(next(folder.glob("export"), source), folder / "a model")
 
     return Model(shared(f"stock_{request.param.replace(' ', '_')}", fill) / "a model")

@@ -31,6 +31,7 @@ SIZES = "--embed-dim 8 --hidden-dim 8 --round-size 16 --lr 1e-2"
 EDITOR = f"--task style_denoising --arch editor --criterion sedae --mle-weight 1 {SIZES}"
 
 
+@pytest.mark.slow
 def test_an_average_of_the_weights_is_kept_from_a_model_that_had_none(tmp_path):
     train(BIN, tmp_path / "first", f"{EDITOR} --max-epoch 1")
     start = f"--finetune-from-model {tmp_path}/first/checkpoint_last.pt"

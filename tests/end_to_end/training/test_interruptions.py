@@ -59,6 +59,14 @@ def kill_at(data, folder, stage, text, *flags):
     assert process.returncode == -signal.SIGKILL
 
 
+@pytest.fixture
+def ignoring_ctrl_c():
+    """As a shell's background job does, so that the test is the same wherever it is started."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @pytest.mark.slow
 @pytest.mark.usefixtures("ignoring_ctrl_c")
 def test_a_run_survives_every_fault_and_ends_as_if_it_had_met_none(tiny_data, tiny_run, tmp_path):

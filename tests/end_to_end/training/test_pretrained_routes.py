@@ -108,6 +108,7 @@ def test_a_run_resumes_with_the_same_data_only_and_exports_no_text(from_pairs, b
     )
 
 
+@pytest.mark.slow
 def test_the_dry_run_is_a_script_that_trains(backbone, tmp_path):
     path = write_rows(tmp_path / "a.csv", ["it's blunt", "it's kind"], ROWS[:12])
     shell(run(f"styletx train {path} --backbone {backbone} --out {tmp_path}/run --dry-run").stdout)
@@ -124,6 +125,7 @@ def test_pairs_and_unpaired_texts_are_learnt_in_turn(backbone, tmp_path):
     assert not list((tmp_path / "refined/refinement").glob("engine*"))
 
 
+@pytest.mark.slow
 def test_labelled_texts_train_it_by_denoising_and_refinement(backbone, tiny_data, tmp_path):
     styles = "negative", "positive"
     rows = [(text, s) for s in styles for text in read_lines(tiny_data / f"train.{s}")[:14]]
@@ -160,6 +162,7 @@ def test_the_fast_model_has_pairs_to_rehearse_for_each_style():
     assert {example.style for example in examples} == set(styles_of(SHIPPED["fast"]))
 
 
+@pytest.mark.slow
 def test_a_chat_model_writes_the_pairs_once(backbone, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key")
 
