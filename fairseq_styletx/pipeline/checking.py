@@ -29,7 +29,10 @@ def assess(check: Check, attempts: Sequence[Attempt]) -> None:
             candidate.verdict = StyleVerdict(style, found.in_style)
 
 
-def has_passed(candidate: Candidate) -> bool:
+def stands(request: Request, candidate: Candidate) -> bool:
+    """The check cannot tell a lone text's style, so a copy stands only on its model's verdict."""
+    if candidate.text == request.text:
+        return bool(candidate.verdict and candidate.verdict.style == request.style)
     return bool(candidate.assessment and candidate.assessment.passed)
 
 
@@ -41,7 +44,7 @@ def _confidence(candidate: Candidate) -> float:
 
 @dataclass(frozen=True)
 class CheckedRanker:
-    """Those that pass come first, by their confidence. A copy that fails comes last.
+    """Those that pass come first, by their confidence. A copy comes last, unless it stands.
 
     It goes on until so many as are `wanted` have passed, or nothing is left to try.
     """
@@ -65,24 +68,23 @@ class CheckedRanker:
                     r: admitted(r, o, checked[r]) for r, o in zip(doubtful, offers, strict=True)
                 }
             attempts = [Attempt(r, waiting[r].pop(0)) for r in doubtful if waiting[r]]
-            assess(self.check, attempts)
+            assess(self.check, [a for a in attempts if a.candidate.text != a.request.text])
             for request, candidate in attempts:
                 checked[request] = self._ranked(request, [*checked[request], candidate])
         return [checked[request] for request in requests]
 
-    def _counts(self, request: Request, candidate: Candidate) -> bool:
-        is_copy = candidate.text == request.text
-        return has_passed(candidate) and (not is_copy or self.check.knows(request))
-
     def _is_settled(self, request: Request, ranking: Sequence[Candidate]) -> bool:
-        passed = [candidate for candidate in ranking if self._counts(request, candidate)]
-        return len(passed) >= self.wanted and _confidence(passed[0]) >= self.good_enough
+        passed = [candidate for candidate in ranking if stands(request, candidate)]
+        is_copy = any(candidate.text == request.text for candidate in passed)
+        return is_copy or (
+            len(passed) >= self.wanted and _confidence(passed[0]) >= self.good_enough
+        )
 
     def _ranked(self, request: Request, candidates: list[Candidate]) -> list[Candidate]:
         def merit(candidate: Candidate) -> tuple[bool, bool, float]:
-            counts = self._counts(request, candidate)
+            counts = stands(request, candidate)
             return counts, counts or candidate.text != request.text, _confidence(candidate)
 
         for candidate in candidates:
-            candidate.score = _confidence(candidate) - (not self._counts(request, candidate))
+            candidate.score = _confidence(candidate) - (not stands(request, candidate))
         return sorted(candidates, key=merit, reverse=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from typing import NamedTuple
 
-from fairseq_styletx.pipeline.checking import CheckedRanker, assess, has_passed
+from fairseq_styletx.pipeline.checking import CheckedRanker, stands
 from fairseq_styletx.pipeline.confidence import confidence
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.passages import Passage, cut
@@ -161,8 +161,8 @@ class Pipeline:
 
     def _status(self, request: Request, best: Candidate) -> Status:
         if best.text == request.text:
-            is_known = self.check and self.check.knows(request)
-            return "already_in_style" if is_known and has_passed(best) else "not_moved"
+            has_style = best is not request.unchanged and not self.judge and stands(request, best)
+            return "already_in_style" if has_style else "not_moved"
         if best.assessment and best.assessment.problems and self.options.check:
             return "unsure"
         verdict = best.verdict if self.judges_rewrites else None
@@ -184,12 +184,11 @@ class Pipeline:
             unsettled = [request for request in optional if request not in statuses]
             neutral = compress(unsettled, self.judge.are_neutral(unsettled))
             statuses |= dict.fromkeys(neutral, "neutral")
-        if self.check and self.options.source is None:
-            # A model is too ready to leave a text alone, so the check has the last word.
-            left = [r for r in usable if r in statuses and self.check.knows(r)]
-            assess(self.check, [Attempt(request, request.unchanged) for request in left])
-            for request in left:
-                if not has_passed(request.unchanged):
+        if self.judge and self.check and self.options.source is None:
+            # Its verdict on a whole text is lenient, so no word may be against the style either.
+            left = [request for request in usable if statuses.get(request) == "already_in_style"]
+            for request, is_clean in zip(left, self.judge.are_neutral(left), strict=True):
+                if not is_clean:
                     del statuses[request]
         return statuses
 

@@ -101,9 +101,6 @@ class Reviser(Protocol):
 class Check(Protocol):
     def __call__(self, attempts: Sequence[Attempt]) -> Sequence[Assessment]: ...
 
-    def knows(self, request: Request) -> bool:
-        """Whether it can tell if a text has the request's style."""
-
 
 class Judge(Protocol):
     def verdicts(self, attempts: Sequence[Attempt]) -> Sequence[StyleVerdict]: ...

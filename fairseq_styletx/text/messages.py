@@ -153,6 +153,8 @@ def with_courtesy(line: str, courtesies: Mapping[str, str]) -> str:
         return f"{courtesies[whole]},"
     if found.re is _SIGN_OFF:
         return f"{courtesies[words]}{name}" if words in courtesies else line
+    if name.strip(" ,").lower() == "there":
+        return f"{courtesies[words]}," if words in courtesies else line
     if f"{words} " in courtesies and name:
         name = name.strip(" ,")
         is_name = name.isalpha() and name.islower() and name not in GROUPS

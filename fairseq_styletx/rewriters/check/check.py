@@ -30,7 +30,7 @@ from fairseq_styletx.text.edits import Span
 MOST_HARM, LEAST_USABLE = 0.25, 0.2
 # So many of the rewrites in `pairs/verdicts/` that break a rule are usable all the same.
 WITH_A_BROKEN_RULE = 0.2
-# An unchanged text must be this likely to have had the style.
+# An unchanged text is seldom what was wanted, and must do better.
 LEAST_UNCHANGED = 0.6
 # What the classifier can read at once.
 MOST_TOKENS = 512
@@ -57,7 +57,7 @@ def _log_odds(opinion: Opinion, *verdicts: str) -> float:
     return float(among - against)
 
 
-def word_log_odds(
+def _word_log_odds(
     text: str, row: Comparison, opinion: Opinion, side: int, output: int
 ) -> dict[Span, float]:
     """Each word has the highest of its tokens'."""
@@ -106,7 +106,7 @@ def _learnt_problem(
     kind = max(kinds, key=lambda kind: opinion.verdicts[VERDICTS.index(kind)])
     output = AGAINST_STYLE if kind == LEFTOVER else HARM
     in_source, in_rewrite = (
-        _worst(word_log_odds(text, row, opinion, side, output))
+        _worst(_word_log_odds(text, row, opinion, side, output))
         for side, text in [(SOURCE, source), (REWRITE, rewrite)]
     )
     if kind == "lost" or (kind not in (LEFTOVER, "invented") and in_source[0] > in_rewrite[0]):
@@ -126,14 +126,14 @@ class LearntCheck:
             self._network = self._network or self._load()
             return self._network
 
-    def knows(self, request: Request) -> bool:
+    def _knows(self, request: Request) -> bool:
         """Whether it can tell if the text has the style."""
         return request.style in self.settings.styles and self._reads(request)
 
     def _reads(self, request: Request) -> bool:
         return request.language == "en" and "translate" not in request.goal.may
 
-    def read(self, attempts: Sequence[Attempt]) -> dict[Attempt, tuple[Comparison, Opinion]]:
+    def _read(self, attempts: Sequence[Attempt]) -> dict[Attempt, tuple[Comparison, Opinion]]:
         """Of those that are not too long."""
         if not attempts:
             return {}
@@ -147,7 +147,7 @@ class LearntCheck:
         return dict(zip(rows, zip(rows.values(), opinions, strict=True), strict=True))
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[Assessment]:
-        read = self.read([attempt for attempt in attempts if self._reads(attempt.request)])
+        read = self._read([attempt for attempt in attempts if self._reads(attempt.request)])
         return [self._assessment(attempt, read.get(attempt)) for attempt in attempts]
 
     def _assessment(self, attempt: Attempt, read: tuple[Comparison, Opinion] | None) -> Assessment:
@@ -159,7 +159,7 @@ class LearntCheck:
                     Problem.in_source("unchecked", request.text, (0, len(request.text)))
                 )
             return Assessment(problems)
-        is_known = self.knows(request)
+        is_known = self._knows(request)
         features = features_of(attempt, *read)
         usable, harmful = (
             chance(own, features) for own in (self.settings.usable, self.settings.harmful)
@@ -175,6 +175,6 @@ class LearntCheck:
         in_style = 1 - math.exp(read[1].verdicts[VERDICTS.index(LEFTOVER)]) if is_known else None
         suspects = [problem.after for problem in problems if problem.after != rewrite]
         for output in (HARM, AGAINST_STYLE):
-            words = word_log_odds(rewrite, *read, REWRITE, output)
+            words = _word_log_odds(rewrite, *read, REWRITE, output)
             suspects += [rewrite[slice(*span)] for span in words if words[span] > SUSPECT]
         return Assessment(problems, round(usable, 3), in_style, suspects, features)

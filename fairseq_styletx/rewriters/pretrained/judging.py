@@ -6,13 +6,15 @@ speak against the style: a word-level relevance, as in Zhou et al., from one pas
 """
 
 import math
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from fairseq_styletx.data.prompts import Prompts
+from fairseq_styletx.pipeline.explanation import ExplainedLine, ExplainedWord
 from fairseq_styletx.pipeline.pipeline import NO_VERDICT
 from fairseq_styletx.pipeline.protocols import LOG_PROB, Attempt, Candidate, Request, StyleVerdict
 from fairseq_styletx.rewriters.pretrained.copying import copied
@@ -38,6 +40,29 @@ class StyleScores(NamedTuple):
     @property
     def opposition(self) -> np.ndarray:
         return 1 - np.exp(self.keeping)
+
+
+def word_keeping(
+    prompts: Prompts, text: str, log_probs: np.ndarray
+) -> tuple[list[Span], np.ndarray]:
+    """A token counts for the first word that ends after it starts; the end, for the last."""
+    words, starts = word_spans(text), [start for start, _ in prompts.spans(text)] + [len(text)]
+    owners = np.searchsorted([end for _, end in words[:-1]], starts, "right")
+    return words, np.bincount(owners, log_probs, len(words))[: len(words)]
+
+
+def explained(
+    text: str, scores: Mapping[str, StyleScores], style: str | None, opposites: Mapping[str, str]
+) -> ExplainedLine:
+    """Relevance is how much likelier a word is to stay in the style than in its opposite."""
+    style = style or max(scores, key=lambda name: scores[name].log_odds)
+    own = scores[style]
+    values = own.keeping - (scores[opposites[style]].keeping if style in opposites else 0)
+    words = [
+        ExplainedWord(text[start:end], start, round(value, 2))
+        for (start, end), value in zip(own.words, values.tolist(), strict=True)
+    ]
+    return ExplainedLine(text, style, round(own.probability, 3), words)
 
 
 def log_sigmoid(log_odds: float) -> float:
@@ -71,11 +96,7 @@ class SelfJudge:
         new = {(r, c.text): None for r, c in attempts if c.text not in self._alone.get(r, ())}
         read = self.score([(text, text, request.style) for request, text in new])
         for (request, text), (log_probs, log_odds) in zip(new, read, strict=True):
-            words = word_spans(text)
-            # A token counts for the first word that ends after it starts; the end, for the last.
-            starts = [start for start, _ in self.model.prompts.spans(text)] + [len(text)]
-            owners = np.searchsorted([end for _, end in words[:-1]], starts, "right")
-            keeping = np.bincount(owners, log_probs, len(words))[: len(words)]
+            words, keeping = word_keeping(self.model.prompts, text, log_probs)
             log_odds -= self.objection(text, request.style)
             self._alone.setdefault(request, {})[text] = StyleScores(log_odds, words, keeping)
         return [self._alone[request][candidate.text] for request, candidate in attempts]

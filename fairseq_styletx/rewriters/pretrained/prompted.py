@@ -1,20 +1,21 @@
 """An instruction-tuned backbone that is shown a style's examples, put together as a pipeline."""
 
+import math
 import threading
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from fairseq_styletx.data.prompts import Encoded
 from fairseq_styletx.pipeline.explanation import ExplainedLine
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
-from fairseq_styletx.pipeline.protocols import Request
+from fairseq_styletx.pipeline.protocols import Candidate, Request, StyleVerdict
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.rewriters.check.check import LearntCheck
-from fairseq_styletx.rewriters.check.relevance import explained, relevance
 from fairseq_styletx.rewriters.pretrained.attempts import Attempts
+from fairseq_styletx.rewriters.pretrained.judging import StyleScores, explained, word_keeping
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.storage.adapter import AdapterSettings
 from fairseq_styletx.storage.style import FOLDER, SUFFIX, Style
@@ -23,6 +24,14 @@ from fairseq_styletx.text.passages import PASSAGE_WORDS
 # From no strength to full strength, the cost of changing a token falls by this much.
 STRENGTH_RANGE = 6.0
 CPU_CHUNK, GPU_CHUNK = 24, 128
+
+
+def _with_verdicts(attempts: Attempts, requests: Sequence[Request]) -> list[list[Candidate]]:
+    """A text that the model leaves alone at its first attempt has the style already."""
+    return [
+        [Candidate(t, verdict=StyleVerdict(r.style, None) if t == r.text else None) for t in texts]
+        for r, texts in zip(requests, attempts(requests), strict=True)
+    ]
 
 
 class PromptedRewriter:
@@ -71,13 +80,24 @@ class PromptedRewriter:
             cache(partial(self._reading, goal)), self._prompt, closeness * options.rerank
         )
         reader = Reader(PASSAGE_WORDS, CPU_CHUNK if self.is_slow else GPU_CHUNK, takes_turns=True)
-        words = partial(relevance, self._check) if options.relevance else None
-        pipeline = Pipeline(Reranker([attempts], [], {}), None, options, reader, words)
+        first = Reranker([partial(_with_verdicts, attempts)], [], {})
+        pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
-            return replace(pipeline, relevance=None)
+            return pipeline
         return pipeline.checked(self._check, attempts.revisers(options.nbest))
 
+    def _scores(self, text: str, goal: Style) -> StyleScores:
+        """The text has the style as surely as the model would keep the word that it likes least."""
+        network = self._reading(goal)
+        prompts = network.prompts
+        turn, copy = prompts.turn(text, goal.name), [*prompts.tokens(text), prompts.end]
+        [scored] = network.read([Encoded([*turn, *copy], len(turn), len(turn) + len(copy))])
+        words, keeping = word_keeping(prompts, text, scored.log_probs)
+        least = float(keeping.min(initial=-1e-6))
+        return StyleScores(least - math.log(-math.expm1(least)), words, keeping)
+
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
-        known = style or target
-        names = [known, self._goals[known].opposite or known] if known else self.styles
-        return explained(self._check, text, [self._goals[n] for n in dict.fromkeys(names)], style)
+        opposites, known = self._settings.opposites, style or target
+        names = dict.fromkeys([known, opposites.get(known, known)]) if known else self.styles
+        scores = {name: self._scores(text, self._goals[name]) for name in names}
+        return explained(text, scores, style, opposites)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_styletx.pipeline.explanation import ExplainedLine, ExplainedWord
+from fairseq_styletx.pipeline.explanation import ExplainedLine
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.protocols import LOG_PROB, Candidate, Check, Ranker, Request
@@ -15,7 +15,7 @@ from fairseq_styletx.pipeline.reranking import Reranker, Step
 from fairseq_styletx.pipeline.retrying import Retry, RetryingRanker
 from fairseq_styletx.rewriters.pretrained.attempts import Attempts
 from fairseq_styletx.rewriters.pretrained.entailment import Entailment
-from fairseq_styletx.rewriters.pretrained.judging import SelfJudge
+from fairseq_styletx.rewriters.pretrained.judging import SelfJudge, explained
 from fairseq_styletx.rewriters.pretrained.network import Network, PairClassifier
 from fairseq_styletx.rewriters.pretrained.proposing import BeamProposer
 from fairseq_styletx.rewriters.pretrained.steering import Steerer
@@ -152,17 +152,8 @@ class PretrainedRewriter:
         return MEANING_COPY_WEIGHT if is_of_meaning else WORDING_COPY_WEIGHT
 
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
-        """Relevance is how much likelier a word is to stay in the style than in its opposite."""
         opposites = self.model.settings.opposites
         known = style or target
         names = [*dict.fromkeys([known, opposites.get(known, known)])] if known else self.styles
         read = self._judge().of_sources([Request(text, name) for name in names])
-        scores = dict(zip(names, read, strict=True))
-        style = style or max(scores, key=lambda name: scores[name].log_odds)
-        own = scores[style]
-        values = own.keeping - (scores[opposites[style]].keeping if style in opposites else 0)
-        words = [
-            ExplainedWord(text[start:end], start, round(value, 2))
-            for (start, end), value in zip(own.words, values.tolist(), strict=True)
-        ]
-        return ExplainedLine(text, style, round(own.probability, 3), words)
+        return explained(text, dict(zip(names, read, strict=True)), style, opposites)

@@ -15,7 +15,8 @@ _SIGN_OFFS = """
     all the best, best, best regards, best wishes, br, bye, cheers, cordially, cya, kind regards,
     later, laters, lots of love, love, many thanks, peace, regards, respectfully, rgds, see ya,
     see you, sincerely, sincerely yours, speak soon, ta, take care, talk soon, thank you, thanks,
-    thanks a lot, thanks again, thanks in advance, thanks so much, thnx, thx, ttyl, ty,
+    thanks a bunch, thanks a lot, thanks a million, thanks heaps,
+    thanks again, thanks in advance, thanks so much, thnx, thx, ttyl, ty,
     warm regards, warmest regards, warmly, with kind regards, with thanks, xoxo, xx, yours,
     yours faithfully, yours sincerely, yours truly
 """

@@ -133,3 +133,16 @@ def test_another_language_is_left_alone(models, caplog):
     text = "Die Suppe war kalt und der Kellner war sehr unfreundlich zu uns."
     assert models["ready"].transfer(text, "positive") == text
     assert "in the language 'de'" in caplog.text
+
+
+@pytest.mark.slow
+def test_only_a_text_that_has_the_style_is_said_to_have_it(models):
+    texts = [
+        "The invoice was sent on 12 May.",
+        "lol dude thats gonna be $20, kinda pricey tbh. lemme know asap.",
+    ]
+    for model in models.values():
+        statuses = [result.status for result in model.transfer(texts, "formal")]
+        assert statuses[1] != "already_in_style"
+    assert models["ready"].transfer(texts[0], "formal").status == "already_in_style"
+    assert models["fast"].transfer("Don't bother appealing.", "polite").status != "already_in_style"

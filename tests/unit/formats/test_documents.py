@@ -191,6 +191,7 @@ def test_libreoffice_shows_the_revisions(tmp_path):
     [
         ("formal", "hey tom,\nit broke.\ncheers,\nann", "Dear Tom,\nit broke.\nKind regards,\nann"),
         ("formal", "hi guys!\nit broke.\nthx, Ann", "Dear all,\nit broke.\nThank you, Ann"),
+        ("formal", "Hey there,\nit broke.\nAnn Lee", "Hello,\nit broke.\nAnn Lee"),
         ("polite", "Hi Tom,\nit broke.\nAnn Lee", "Hi Tom,\nit broke.\nAnn Lee"),
     ],
 )

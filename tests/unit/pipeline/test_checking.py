@@ -5,7 +5,7 @@ import pytest
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.problems import Assessment, Problem
-from fairseq_styletx.pipeline.protocols import StyleVerdict
+from fairseq_styletx.pipeline.protocols import Candidate, StyleVerdict
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.pipeline.results import SentenceResult
@@ -18,9 +18,6 @@ class TableCheck:
     def __init__(self):
         self.seen = []
 
-    def knows(self, request):
-        return True
-
     def __call__(self, attempts):
         self.seen += [candidate.text for _, candidate in attempts]
         return [
@@ -31,7 +28,8 @@ class TableCheck:
 
 
 def offering(text):
-    return lambda requests, rankings=(): [[text or request.text] for request in requests]
+    by_source = text.get if isinstance(text, dict) else lambda source: text or source
+    return lambda requests, rankings=(): [[by_source(request.text)] for request in requests]
 
 
 def rewrite(text, *offers, judge=None, **options):
@@ -47,8 +45,8 @@ def rewrite(text, *offers, judge=None, **options):
         (["Good.", "Fair."], "Good.", "rewritten", 1),
         (["Bad.", "Good.", "Fair."], "Good.", "rewritten", 2),
         (["Fair.", "Bad.", "Fair."], "Fair.", "rewritten", 2),
-        (["Worse.", "Bad.", None], "so rude.", "unsure", 3),
-        ([None, None], "so rude.", "not_moved", 1),
+        (["Worse.", "Bad.", None], "so rude.", "unsure", 2),
+        ([None, None], "so rude.", "not_moved", 0),
     ],
 )
 def test_others_are_tried_until_one_is_good(offers, text, status, tried):
@@ -57,7 +55,7 @@ def test_others_are_tried_until_one_is_good(offers, text, status, tried):
 
 
 def test_what_is_held_back_is_on_record_with_its_problems():
-    fields = rewrite("Fine.\n\nso\n  rude.", "Worse.", "Bad.", None)[0].as_dict()
+    fields = rewrite("Fine.\n\nso\n  rude.", {"Fine.": "Fine.", "so rude.": "Bad."})[0].as_dict()
     assert (fields["status"], fields["edits"], fields["held_back"]) == ("unsure", [], ["Bad."])
     assert fields["problems"] == [
         {"kind": "lost", "start": 12, "end": 16, "before": "rude", "after": ""}
@@ -73,7 +71,7 @@ def test_without_the_check_the_best_attempt_is_delivered():
 
 
 def test_confidence_is_each_passages_and_a_texts_is_the_lowest():
-    result, _ = rewrite("Fine.\n\nso rude.", None, "Fair.")
+    result, _ = rewrite("Fine!\n\nso rude.", {"Fine!": "Fine.", "so rude.": "Fair."})
     assert [s.rewrites[0].confidence for s in result.sentences] == [0.8, 0.5]
     assert (result, result.status, result.confidence) == ("Fine.\n\nFair.", "rewritten", 0.5)
     assert rewrite("so rude.", "Fair.", min_confidence=0.6)[0].status == "unsure"
@@ -84,10 +82,10 @@ class Trusting:
         return [StyleVerdict(request.style, 0.9) for request, _ in attempts]
 
     def are_neutral(self, requests):
-        return [False] * len(requests)
+        return ["rude" not in request.text for request in requests]
 
 
-def test_a_judge_alone_cannot_say_that_a_text_has_the_style():
+def test_a_text_with_a_word_against_the_style_does_not_have_it_already():
     statuses = [
         rewrite(text, "Good.", judge=Trusting())[0].status for text in ("so rude.", "Fine.")
     ]
@@ -96,3 +94,9 @@ def test_a_judge_alone_cannot_say_that_a_text_has_the_style():
 
 def test_a_name_alone_is_left_alone():
     assert rewrite("Maria Lopez", "Good.")[0].status == "skipped"
+
+
+def test_a_copy_that_its_model_vouches_for_ends_the_search():
+    copy = Candidate("Fine.", verdict=StyleVerdict("polite", None))
+    result, seen = rewrite("Fine.", copy, "Good.")
+    assert (result, result.status, seen) == ("Fine.", "already_in_style", [])
