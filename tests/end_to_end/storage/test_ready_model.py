@@ -138,7 +138,7 @@ def test_another_language_is_left_alone(models, caplog):
 @pytest.mark.slow
 def test_only_a_text_that_has_the_style_is_said_to_have_it(models):
     texts = [
-        "The invoice was sent on 12 May.",
+        "We received your letter yesterday.",
         "lol dude thats gonna be $20, kinda pricey tbh. lemme know asap.",
     ]
     for model in models.values():
