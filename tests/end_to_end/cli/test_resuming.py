@@ -42,6 +42,7 @@ def arguments(server, path, out):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
 def test_a_job_that_was_killed_three_times_ends_like_an_unbroken_one(tmp_path, suffix):
     path, moments = (
