@@ -5,28 +5,41 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
-from operator import methodcaller
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.documents import Document, open_document
 from fairseq_styletx.formats.lines import DEFAULT_ENCODING, MAX_LINE_LENGTH
 from fairseq_styletx.formats.output import refuse_same_file, writing
 from fairseq_styletx.pipeline.explanation import ExplainedSentence, Explanation
-from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, MAX_NBEST, RewriteOptions
+from fairseq_styletx.pipeline.goals import (
+    Examples,
+    Target,
+    names_a_file,
+    own_style,
+    refuse_misspelling,
+)
+from fairseq_styletx.pipeline.options import (
+    DEFAULT_STRENGTH,
+    MAX_NBEST,
+    MAX_VARIANTS,
+    RewriteOptions,
+)
 from fairseq_styletx.pipeline.passages import Passage
 from fairseq_styletx.pipeline.pipeline import NOT_THE_TARGET, Pipeline
 from fairseq_styletx.pipeline.problems import Assessment
 from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.pipeline.results import Result, Results, SentenceResult
 from fairseq_styletx.pipeline.rewriter import Rewriter
+from fairseq_styletx.rewriters.chat.choice import ChatChoice
+from fairseq_styletx.rewriters.chat.rewriter import ChatProposer, ChatRewriter
 from fairseq_styletx.rewriters.check.check import LearntCheck
 from fairseq_styletx.rewriters.check.texts import check_texts
 from fairseq_styletx.rewriters.opening import open_check, open_rewriter
 from fairseq_styletx.storage.card import Card
-from fairseq_styletx.storage.finding import SHIPPED, find_model
-from fairseq_styletx.storage.style import described_style
+from fairseq_styletx.storage.finding import find_model, lasting_name
+from fairseq_styletx.storage.style import Style
 from fairseq_styletx.text.segmentation import has_prose, sentence_spans
 from fairseq_styletx.text.styles import style_index, style_name
 
@@ -73,69 +86,124 @@ class Rewriting:
         return Results(self.result(text, islice(done, len(own))) for text, own in cut)
 
 
+class _Origin(NamedTuple):
+    """What a model was loaded by. `changed` tells a retrained run apart."""
+
+    run: str | None
+    changed: int
+    teacher: bool
+    backend: str
+    llm: str | None = None
+    llm_url: str | None = None
+    llm_key_env: str | None = None
+
+
 class StyleTransfer:
     """A trained model. Several threads may use it at once."""
 
-    # What `_reload` takes, if the model was loaded from a folder.
-    _origin: tuple[str | Path, bool, int, str] | None = None
+    _origin: _Origin | None = None
 
     def __init__(self, rewriter: Rewriter, card: Card, check: LearntCheck | None = None) -> None:
         """The `check` is the one that the rewriter was given."""
         self._rewriter, self._card, self._check = rewriter, card, check
+        self._added: dict[str, Style] = {}
 
     @classmethod
     def load(
-        cls, run: str | Path | None = None, *, teacher: bool = False, backend: str = "auto"
+        cls,
+        run: str | Path | None = None,
+        *,
+        teacher: bool = False,
+        backend: str = "auto",
+        llm: str | None = None,
+        llm_url: str | None = None,
+        llm_key_env: str | None = None,
     ) -> "StyleTransfer":
-        """Open a model's folder, `"fast"`, `"small"` or else the ready model, on any GPU.
+        """Open a folder, `"fast"`, `"small"`, the hub's `"OWNER/NAME"`, or else the ready model.
 
         With `teacher`, the run's pretrained teacher takes part in every rewrite. `backend` is what
-        runs a pretrained rewriter: `"engine"`, or `"torch"`.
+        runs a pretrained rewriter: `"engine"`, or `"torch"`. `llm` names a chat model instead, at
+        the endpoint `llm_url` with the key in the variable `llm_key_env`, or else on this machine.
         """
-        folder, check = find_model(run), open_check(backend)
+        check = open_check(backend)
+        if chat := ChatChoice.of(llm, llm_url, llm_key_env):
+            if run is not None or teacher:
+                raise InputError("--model and --teacher do not go with --llm; leave one out")
+            model = cls(ChatRewriter(ChatProposer(chat.open()), check), Card(), check)
+            model._origin = _Origin(
+                None, 0, False, backend, chat.lasting_name, llm_url, llm_key_env
+            )
+            return model
+        folder = find_model(run)
         model = cls(open_rewriter(folder, teacher, backend, check), Card.load(folder), check)
         if failure := model._card.failure:
             logger.warning(f"the training of {folder} failed: {failure}")
-        return model._from(folder, teacher, backend)
-
-    def _from(self, folder: Path, teacher: bool = False, backend: str = "auto") -> "StyleTransfer":
-        """A shipped model goes by its name, since another machine has it in another place."""
-        name = next((name for name, path in SHIPPED.items() if path == folder), folder.resolve())
         changed = max(path.lstat().st_mtime_ns for path in folder.iterdir())
-        self._origin = name, teacher, changed, backend
-        return self
+        model._origin = _Origin(lasting_name(run), changed, teacher, backend)
+        return model
 
     @classmethod
     @lru_cache(maxsize=2)
-    def _reload(cls, run: str | Path, teacher: bool, changed: int, backend: str) -> "StyleTransfer":
-        """Cached, since a pool unpickles for each task. `changed` tells a retrained run apart."""
-        return cls.load(run, teacher=teacher, backend=backend)
+    def _reload(cls, origin: _Origin) -> "StyleTransfer":
+        """Cached, since a pool unpickles for each task."""
+        return cls.load(**{k: v for k, v in origin._asdict().items() if k != "changed"})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds where the model is, and not its weights."""
+        """A pickle holds where the model is, and neither its weights nor a key."""
         if self._origin is None:
             raise TypeError("only a model from StyleTransfer.load can be pickled")
-        # cloudpickle and dill cannot store the cached method itself.
-        return methodcaller("_reload", *self._origin), (type(self),)
+        return _unpickled, (type(self), self._origin, self._added)
 
     @property
     def styles(self) -> list[str]:
-        return list(self._rewriter.styles)
+        return list(dict.fromkeys([*self._rewriter.styles, *self._added]))
+
+    def add_style(self, to: Target, examples: Examples | None = None) -> None:
+        """From now on its name stands for it, even if a style of the model's had that name."""
+        found = self.style(to, examples)
+        self._added = self._added | {found.name: found}
 
     @property
     def is_slow(self) -> bool:
         """Whether a text takes seconds, so that a command should report after every few."""
         return self._rewriter.is_slow
 
+    @property
+    def takes_any_style(self) -> bool:
+        """Whether a style may also be described, or shown by examples."""
+        return self._rewriter.takes_any_style
+
+    @property
+    def is_chat(self) -> bool:
+        """Such a model has no strength, and explains nothing."""
+        return isinstance(self._rewriter, ChatRewriter)
+
     def prepare(self) -> None:
         """Load now, and download if need be, what would else be loaded on first use."""
         self._rewriter.prepare()
-        self.transfer("It was a first text.", self.styles[0])
+        if self.is_chat and self._check:
+            self._check.prepare()  # A rewrite would be paid for.
+        else:
+            self.transfer("It was a first text.", self.styles[0])
 
     def _style(self, name: str) -> str:
-        if not isinstance(name, str):
-            raise InputError(f"the style is a {type(name).__name__}; name one style for each call")
         return self.styles[style_index(self.styles, name)]
+
+    def style(
+        self, to: Target, examples: Examples | None = None, encoding: str = DEFAULT_ENCODING
+    ) -> Style:
+        """One of the model's styles, a description or a style's file, with any examples of it."""
+        if not isinstance(to, str | Path | Style):
+            raise InputError(f"the style is a {type(to).__name__}; name one style for each call")
+        if isinstance(to, str) and examples is None and not names_a_file(to):
+            if style_name(to) in map(style_name, self.styles) or not self.takes_any_style:
+                name = self._style(to)
+                return self._added.get(name) or self._rewriter.goal(name)
+            refuse_misspelling(to, self.styles)
+        found = own_style(to, examples, encoding)
+        if self.takes_any_style or found == self._rewriter.goal(self._style(found.name)):
+            return found
+        raise InputError("this model takes only its own styles; use --model ready, or --llm")
 
     def _own_style(self, name: str | None) -> str | None:
         if name is not None and style_name(name) in self._card.source_styles:
@@ -149,12 +217,14 @@ class StyleTransfer:
     def transfer(  # type: ignore[overload-overlap]
         self,
         text: str,
-        to: str,
+        to: Target,
         *,
+        examples: Examples | None = ...,
         source: str | None = ...,
         strength: float = ...,
         keep: str | Sequence[str] = ...,
         nbest: int = ...,
+        variants: int = ...,
         rerank: bool = ...,
         relevance: bool = ...,
         min_confidence: float = ...,
@@ -165,12 +235,14 @@ class StyleTransfer:
     def transfer(
         self,
         text: Iterable[str],
-        to: str,
+        to: Target,
         *,
+        examples: Examples | None = ...,
         source: str | None = ...,
         strength: float = ...,
         keep: str | Sequence[str] = ...,
         nbest: int = ...,
+        variants: int = ...,
         rerank: bool = ...,
         relevance: bool = ...,
         min_confidence: float = ...,
@@ -180,12 +252,14 @@ class StyleTransfer:
     def transfer(
         self,
         text: str | Iterable[str],
-        to: str,
+        to: Target,
         *,
+        examples: Examples | None = None,
         source: str | None = None,
         strength: float = DEFAULT_STRENGTH,
         keep: str | Sequence[str] = (),
         nbest: int = 1,
+        variants: int = 0,
         rerank: bool = True,
         relevance: bool = False,
         min_confidence: float = 0.0,
@@ -193,6 +267,7 @@ class StyleTransfer:
     ) -> Result | Results:
         """Rewrite a text, or each of several, into style `to`, sentence by sentence.
 
+        `to` and `examples` are as for `style`. Each result has up to so many `variants`.
         `source` is the texts' style, detected for each sentence if not given. `keep` is words or
         phrases that must survive. Each sentence gets up to `nbest` rewrites, with their words'
         predicted relevance if asked. A passage comes back as typed if its rewrite is below
@@ -205,6 +280,8 @@ class StyleTransfer:
             )
         rewriting = self.rewriting(
             to,
+            examples=examples,
+            variants=variants,
             source=source,
             strength=strength,
             keep=keep,
@@ -219,12 +296,14 @@ class StyleTransfer:
 
     def rewriting(
         self,
-        to: str,
+        to: Target,
         *,
+        examples: Examples | None = None,
         source: str | None = None,
         strength: float = DEFAULT_STRENGTH,
         keep: str | Sequence[str] = (),
         nbest: int = 1,
+        variants: int = 0,
         rerank: bool = True,
         relevance: bool = False,
         min_confidence: float = 0.0,
@@ -233,37 +312,40 @@ class StyleTransfer:
         """The steps of `transfer`, for one thread that wants to take them itself."""
         if not 1 <= nbest <= MAX_NBEST:
             raise InputError(f"nbest is {nbest}; give a number from 1 to {MAX_NBEST}")
+        if not 0 <= variants <= MAX_VARIANTS or (variants and nbest > 1):
+            raise InputError(f"give up to {MAX_VARIANTS} variants, or else nbest")
         if not 0 <= min_confidence <= 1:
             raise InputError(f"the least confidence is {min_confidence}; give a number from 0 to 1")
         # It was fitted on reranked rewrites, and rests on reranking's features.
         card = self._card if rerank else replace(self._card, confidence={})
         phrases = [keep] if isinstance(keep, str) else list(keep)
-        own_style, style = self._own_style(source), self._style(to)
-        easing, goal = card.easing.get(style, 1.0), self._rewriter.goal(style)
+        own, goal = self._own_style(source), self.style(to, examples)
         options = RewriteOptions(
-            own_style,
-            strength,
-            phrases,
-            nbest,
-            rerank,
-            relevance,
-            0,
-            easing,
-            check,
-            goal,
-            min_confidence,
+            source=own,
+            strength=strength,
+            keep=phrases,
+            nbest=variants or nbest,
+            rerank=rerank,
+            relevance=relevance,
+            easing=card.easing.get(goal.name, 1.0),
+            check=check,
+            goal=goal,
+            min_confidence=min_confidence,
+            varies=bool(variants),
         )
         pipeline = replace(self._rewriter.pipeline(options), card=card)
         if min_confidence and not (card.confidence or pipeline.check):
             raise InputError(
                 "--min-confidence needs the check, or a fitted confidence; leave it out"
             )
-        return Rewriting(pipeline, style)
+        if variants and not (pipeline.check and check and rerank):
+            raise InputError("--variants needs reranking and the check, which a small model lacks")
+        return Rewriting(pipeline, goal.name)
 
     def transfer_file(
         self,
         path: str | Path,
-        to: str,
+        to: Target,
         out: str | Path | None = None,
         *,
         encoding: str = DEFAULT_ENCODING,
@@ -286,35 +368,46 @@ class StyleTransfer:
                 stream.write(document.edited(result.edits, track_changes))
         return result
 
-    def check(self, source: str, rewrite: str, to: str) -> Assessment:
+    def check(self, source: str, rewrite: str, to: Target) -> Assessment:
         """Whether anyone's rewrite keeps what it must. `to` need not be a style of this model."""
         return self.check_all([(source, rewrite)], to)[0]
 
-    def check_all(self, pairs: Iterable[tuple[str, str]], to: str) -> list[Assessment]:
-        if not (isinstance(to, str) and to.strip()):
-            raise InputError("the style is blank, or no string; name the one that was wanted")
-        own = [style for style in self.styles if style_name(style) == style_name(to)]
-        goal = self._rewriter.goal(own[0]) if own else described_style(to)
+    def check_all(self, pairs: Iterable[tuple[str, str]], to: Target) -> list[Assessment]:
+        if not isinstance(to, str | Path | Style):
+            raise InputError("the style is no string; name the one that was wanted")
+        is_own = isinstance(to, str) and style_name(to) in map(style_name, self.styles)
+        goal = self.style(to) if is_own else own_style(to)
         self._check = self._check or open_check()
         texts = [(_checked(a, "the source"), _checked(b, "the rewrite")) for a, b in pairs]
         return check_texts(self._check, texts, goal)
 
     def explain(
-        self, text: str, to: str | None = None, *, source: str | None = None, **options: Any
+        self, text: str, to: Target | None = None, *, source: str | None = None, **options: Any
     ) -> Explanation:
         """The word relevance of each sentence and of its rewrite into `to`, or every other style.
 
         `source` and the other options are those of `transfer`.
         """
         explain = self._rewriter.explain
-        own_style = self._own_style(source) or None
-        wanted = None if to is None else [self._style(to)]
+        own = self._own_style(source) or None
+        wanted = [] if to is None else [self.style(to)]
         sentences = []
         for start, end in sentence_spans(_checked(text, "the text")):
-            line = explain(text[start:end], own_style, wanted[0] if wanted else None)
+            line = explain(text[start:end], own, wanted[0].name if wanted else None)
+            others = [style for style in self.styles if style != line.style] or self.styles
             rewrites = [
-                explain(self.transfer(line.text, style, source=source, **options).text, style)
-                for style in wanted or [s for s in self.styles if s != line.style] or self.styles
+                explain(self.transfer(line.text, goal, source=source, **options).text, goal.name)
+                for goal in wanted or map(self.style, others)
             ]
             sentences.append(ExplainedSentence(line, rewrites))
         return Explanation(sentences)
+
+
+def _unpickled(
+    kind: type[StyleTransfer], origin: _Origin, added: dict[str, Style]
+) -> StyleTransfer:
+    model = kind._reload(origin)
+    if added != model._added:
+        model = kind(model._rewriter, model._card, model._check)
+        model._origin, model._added = origin, added
+    return model

@@ -15,6 +15,8 @@ from fairseq_styletx.storage.adapter import BACKENDS
 if TYPE_CHECKING:
     from fairseq_styletx.api import StyleTransfer
 
+CHAT_OPTIONS = ("llm", "llm_url", "llm_key_env")
+
 
 def number(
     kind: type[int] | type[float], low: float, high: float = math.inf
@@ -125,11 +127,21 @@ def add_source(parser: ArgumentParser) -> None:
     )
 
 
+def add_examples(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--examples",
+        metavar="FILE",
+        type=Path,
+        help="a few lines in the style of --to, or a table of texts and their rewrites",
+    )
+
+
 def add_model(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="RUN",
-        help="a trained run; ready, the default; fast, far smaller; or small, for sentiment only",
+        help="a trained run; ready, the default; fast, far smaller; small, for sentiment only; or "
+        "OWNER/NAME[@REVISION] on the Hugging Face hub",
     )
 
 
@@ -148,7 +160,8 @@ def add_loading(parser: ArgumentParser) -> None:
 def load_model(args: Namespace) -> "StyleTransfer":
     from fairseq_styletx.api import StyleTransfer
 
-    return StyleTransfer.load(args.model, teacher=args.teacher, backend=args.backend)
+    chat = {name: value for name, value in vars(args).items() if name in CHAT_OPTIONS}
+    return StyleTransfer.load(args.model, teacher=args.teacher, backend=args.backend, **chat)
 
 
 def add_rewriting(parser: ArgumentParser) -> None:

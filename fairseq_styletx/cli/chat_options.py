@@ -1,7 +1,6 @@
 """The options that name a chat model. The light install has these too."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from fairseq_styletx.rewriters.chat.choice import ChatChoice
 
@@ -15,15 +14,7 @@ def add_chat(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the variable that has its key (default: OPENAI_API_KEY for OpenAI, else no key)",
     )
-    add(
-        "--examples",
-        metavar="FILE",
-        type=Path,
-        help="a few lines in the style, or a table of texts and their rewrites",
-    )
 
 
 def chat(args: Namespace) -> ChatChoice | None:
-    return ChatChoice.of(
-        args.llm, args.to, args.llm_url, args.examples, args.encoding, args.llm_key_env
-    )
+    return ChatChoice.of(args.llm, args.llm_url, args.llm_key_env)

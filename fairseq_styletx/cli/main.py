@@ -28,8 +28,9 @@ SUBCOMMANDS = [
     "evaluate",
     "export",
     "prepare",
+    "cache",
 ]
-IN_THE_LIGHT_INSTALL = ["transfer", "check", "explain", "serve", "styles"]
+IN_THE_LIGHT_INSTALL = ["transfer", "check", "explain", "serve", "styles", "cache"]
 
 
 class Parser(argparse.ArgumentParser):

@@ -1,4 +1,4 @@
-"""Teach a style: from labelled texts, pairs, or a chat model. Run it again to resume."""
+"""Teach a style: from labelled texts, pairs, or a description. Run it again to resume."""
 
 import shlex
 import sys
@@ -8,7 +8,6 @@ from pathlib import Path
 from fairseq_styletx.cli import training_options
 from fairseq_styletx.cli.arguments import number
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.storage.adapter import DEFAULT_BACKBONE
 from fairseq_styletx.training.recipes.catalogue import RECIPES
 from fairseq_styletx.training.train import DIFFERENCES, LARGEST_SEED, MOST_WORKERS, train
 
@@ -28,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--backbone",
         metavar="MODEL",
-        help=f"a causal model to adapt, by name or folder (default: {DEFAULT_BACKBONE})",
+        help="a causal model to adapt, by name or folder (default: by data, time and memory)",
     )
     add(
         "--teacher",

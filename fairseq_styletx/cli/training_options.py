@@ -25,13 +25,14 @@ def add_input(parser: ArgumentParser, recipes: list[str]) -> None:
     add("--unpaired", metavar="DATA", type=Path, help="more texts to refine on, after the pairs")
     add("--from-model", metavar="RUN", help="go on from this pretrained rewriter, such as fast")
     add_chat(parser)
-    add("--to", metavar="STYLE", help="with --llm, the style to learn, described in words")
+    add("--to", metavar="STYLE", help="a style for the ready model, or --llm, to write pairs in")
+    arguments.add_examples(parser)
     add(
         "--requests",
         metavar="N",
         type=arguments.number(int, 10, 100_000),
         default=DEFAULT_REQUESTS,
-        help="with --llm, the most texts to send (default: %(default)s)",
+        help="with --to, the most texts to rewrite (default: %(default)s)",
     )
 
 

@@ -18,6 +18,7 @@ from fairseq_styletx.formats.documents.kinds import (
 )
 from fairseq_styletx.formats.lines import file_lines
 from fairseq_styletx.formats.tables.formats import format_of
+from fairseq_styletx.pipeline.options import MAX_VARIANTS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,11 +31,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="text; Markdown, HTML or Word; or a CSV, TSV, JSON, Excel or Parquet table "
         "(default: standard input)",
     )
+    target = parser.add_mutually_exclusive_group(required=True).add_argument
+    target("--to", metavar="STYLE", help="a style's name, its description, or its .json file")
+    target("--to-column", metavar="NAME", help="the column that has each row's style")
+    target("--opposite-of", metavar="NAME", help="the column of labels, each to be turned round")
+    arguments.add_examples(parser)
     add(
-        "--to",
-        metavar="STYLE",
-        required=True,
-        help="the style to rewrite into; with --llm, any description",
+        "--variants",
+        metavar="N",
+        type=arguments.number(int, 1, MAX_VARIANTS),
+        default=0,
+        help="up to N rewrites of each text that differ and pass the check, a row each",
     )
     arguments.add_rewriting(parser)
     add("--out", metavar="FILE", type=Path, help="in the format of its suffix (default: printed)")
@@ -74,7 +81,7 @@ def _is_document(path: Path | None, args: Namespace) -> bool:
         return True
     if format_of(path) and args.document:
         raise InputError(f"{path} is a table; leave out --document")
-    is_table = args.text_column or args.no_header or args.separator
+    is_table = args.text_column or args.no_header or args.separator or args.to is None
     if args.document or is_table or suffix_of(path) not in PLAIN or not path.is_file():
         return args.document
     try:
@@ -95,6 +102,10 @@ def run(args: Namespace) -> None:
     args.json = args.json or bool(args.nbest)
     if args.diff and args.json:
         raise InputError("--diff does not go with --json, which has the edits; leave one out")
+    if args.examples and args.to is None:
+        raise InputError("--examples show one style; name it with --to")
+    if args.variants and (args.nbest or args.diff or args.no_check):
+        raise InputError("--variants does not go with --nbest, --diff or --no-check; leave one out")
     path = None if args.file == "-" else Path(args.file)
     if _is_document(path, args):
         rewrite_document(path, args)

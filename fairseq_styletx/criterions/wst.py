@@ -58,11 +58,19 @@ def sparing(module: nn.Module, loss: Tensor) -> Tensor:
 
 
 def fluency_loss(
-    language_model: LanguageModel, soft: SoftSentence, styles: Tensor, shortlist: Shortlist
+    language_model: LanguageModel,
+    soft: SoftSentence,
+    styles: Tensor,
+    shortlist: Shortlist,
+    reads_samples: bool = False,
 ) -> Tensor:
-    """The cross-entropy from the model's predictions to each direction's, averaged (Eq. 15)."""
+    """The cross-entropy from the model's predictions to each direction's, averaged (Eq. 15).
+
+    In the paper the language model reads the probability vectors, not the words drawn from them.
+    """
     table = shortlist.rows(language_model.embed_tokens.weight)
-    predictions = language_model.predict(soft.words @ table, soft.mask.sum(1), styles, shortlist)
+    words = soft.words if reads_samples else soft.log_probs.exp()
+    predictions = language_model.predict(words @ table, soft.mask.sum(1), styles, shortlist)
     expected = (soft.log_probs.exp() * torch.stack(predictions).mean(0)).sum(2)
     return -(expected * soft.mask).sum()
 
@@ -125,7 +133,7 @@ class WstCriterion(SampledCriterion):
         if cfg.fluency_weight:
             terms["fluency"] = (
                 cfg.fluency_weight,
-                fluency_loss(task.language_model, soft, styles, shortlist),
+                fluency_loss(task.language_model, soft, styles, shortlist, cfg.straight_through),
             )
         if cfg.anchor_weight:
             terms["anchor"] = (

@@ -50,7 +50,10 @@ class Prompts:
         self._first = sample.ids[:1] if sample.tokens[0] == first else []
         self.answers = [self.tokens(answer)[-1] for answer in ANSWERS]
         self.question = self.tokens(QUESTION)
-        self._frames: dict[str, tuple[list[int], list[int]]] = {}
+
+    @property
+    def is_chat(self) -> bool:
+        return bool(self._roles)
 
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode(encodable(text), add_special_tokens=False).ids
@@ -70,17 +73,10 @@ class Prompts:
 
     def _frame(self, style: str) -> tuple[list[int], list[int]]:
         """What stands before a source, and between it and its target."""
-        if style in self._frames:
-            return self._frames[style]
         if self._roles:
             (opening, closing), (answer, _) = self._roles["user"], self._roles["assistant"]
-            frame = opening + self.tokens(BEFORE_SOURCE_IN_CHAT.format(style)), closing + answer
-        else:
-            frame = (
-                self.tokens(BEFORE_SOURCE.format(style)),
-                self.tokens(BEFORE_TARGET.format(style)),
-            )
-        return self._frames.setdefault(style, frame)
+            return opening + self.tokens(BEFORE_SOURCE_IN_CHAT.format(style)), closing + answer
+        return self.tokens(BEFORE_SOURCE.format(style)), self.tokens(BEFORE_TARGET.format(style))
 
     def prompt(self, source: str, style: str) -> list[int]:
         return [*self._first, *self._frame(style)[0], *self.turn(source, style)]
@@ -90,20 +86,27 @@ class Prompts:
         tokens = [*prompt, *answer, *self.question]
         return Encoded(tokens, len(prompt), len(prompt) + len(answer))
 
-    def prefix(self, instruction: str, pairs: Sequence[Sequence[str]], style: str) -> list[int]:
-        """A chat's first turns, up to where the next source goes."""
+    def prefix(self, instruction: str, examples: Sequence[Sequence[str]]) -> list[int]:
+        """A chat's first turns. Each example is a style, a source and its rewrite."""
         opening, closing = self._roles["system"]
-        system = [*self._first, *opening, *self.tokens(instruction), *closing]
-        return [*system, *self._frame(style)[0], *self.turns(pairs, style)]
+        return [*self._first, *opening, *self.tokens(instruction), *closing, *self.turns(examples)]
 
-    def turns(self, pairs: Sequence[Sequence[str]], style: str) -> list[int]:
-        """Sources and their rewrites, from where one source goes to where the next does."""
-        onward = [*self._roles["assistant"][1], *self._frame(style)[0]]
+    def turns(self, examples: Sequence[Sequence[str]]) -> list[int]:
+        closing = self._roles["assistant"][1]
         return [
             token
-            for source, target in pairs
-            for token in (*self.turn(source, style), *self.tokens(target), *onward)
+            for style, source, target in examples
+            for token in (
+                *self.opening(style),
+                *self.turn(source, style),
+                *self.tokens(target),
+                *closing,
+            )
         ]
+
+    def opening(self, style: str) -> list[int]:
+        """What stands before a source."""
+        return self._frame(style)[0]
 
     def turn(self, source: str, style: str) -> list[int]:
         return [*self.tokens(source), *self._frame(style)[1]]

@@ -13,6 +13,7 @@ from fairseq_styletx.pipeline.protocols import (
     StyleVerdict,
 )
 from fairseq_styletx.pipeline.reranking import admitted
+from fairseq_styletx.text.overlap import is_a_variant
 
 # With less confidence than this, another attempt is worth its time.
 GOOD_ENOUGH = 0.65
@@ -36,6 +37,11 @@ def stands(request: Request, candidate: Candidate) -> bool:
     return bool(candidate.assessment and candidate.assessment.passed)
 
 
+def _is_new(attempt: Attempt, earlier: Sequence[Candidate]) -> bool:
+    passed = (other.text for other in earlier if stands(attempt.request, other))
+    return is_a_variant(attempt.candidate.text, passed)
+
+
 def _confidence(candidate: Candidate) -> float:
     """Where only the rules can tell, they are all that there is to go by."""
     found = candidate.assessment.confidence if candidate.assessment else None
@@ -46,7 +52,8 @@ def _confidence(candidate: Candidate) -> float:
 class CheckedRanker:
     """Those that pass come first, by their confidence. A copy comes last, unless it stands.
 
-    It goes on until so many as are `wanted` have passed, or nothing is left to try.
+    It goes on until so many as are `wanted` have passed, or nothing is left to try. If it `varies`,
+    a candidate that is worded like one that has passed is not even checked.
     """
 
     first: Ranker
@@ -54,6 +61,7 @@ class CheckedRanker:
     revisers: Sequence[Reviser] = ()
     wanted: int = 1
     good_enough: float = GOOD_ENOUGH
+    varies: bool = False
 
     def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         waiting = dict(zip(requests, self.first.rank(requests), strict=True))
@@ -68,6 +76,8 @@ class CheckedRanker:
                     r: admitted(r, o, checked[r]) for r, o in zip(doubtful, offers, strict=True)
                 }
             attempts = [Attempt(r, waiting[r].pop(0)) for r in doubtful if waiting[r]]
+            if self.varies:
+                attempts = [a for a in attempts if _is_new(a, checked[a.request])]
             assess(self.check, [a for a in attempts if a.candidate.text != a.request.text])
             for request, candidate in attempts:
                 checked[request] = self._ranked(request, [*checked[request], candidate])

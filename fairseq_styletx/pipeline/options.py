@@ -7,7 +7,7 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.storage.style import Style
 
 DEFAULT_STRENGTH = 0.5
-MAX_NBEST = 100
+MAX_NBEST, MAX_VARIANTS = 100, 10
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class RewriteOptions:
     """The texts' style is detected if `source` is None. A `beam` of 0 leaves that to the model.
 
     Without `check`, a rewrite is never held back. `goal` is the style, where there is more to
-    know of it than its name.
+    know of it than its name. If it `varies`, the `nbest` rewrites must differ in wording.
     """
 
     source: str | None = None
@@ -29,6 +29,7 @@ class RewriteOptions:
     check: bool = False
     goal: Style | None = None
     min_confidence: float = 0.0
+    varies: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.strength <= 1:

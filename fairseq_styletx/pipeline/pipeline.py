@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from typing import NamedTuple
 
-from fairseq_styletx.pipeline.checking import CheckedRanker, stands
+from fairseq_styletx.pipeline.checking import GOOD_ENOUGH, CheckedRanker, stands
 from fairseq_styletx.pipeline.confidence import confidence
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.passages import Passage, cut
@@ -94,10 +94,13 @@ class Pipeline:
     # A small model's best attempt is delivered even if its judge finds it `not_moved`.
     judges_rewrites: bool = False
 
-    def checked(self, check: Check, revisers: Sequence[Reviser] = ()) -> "Pipeline":
+    def checked(
+        self, check: Check, revisers: Sequence[Reviser] = (), good_enough: float = GOOD_ENOUGH
+    ) -> "Pipeline":
         options = self.options
+        revisers = revisers if options.rerank else ()
         ranker = CheckedRanker(
-            self.ranker, check, revisers if options.rerank else (), options.nbest
+            self.ranker, check, revisers, options.nbest, good_enough, options.varies
         )
         return replace(self, ranker=ranker, check=check)
 
@@ -199,14 +202,22 @@ class Pipeline:
             return True
         if (self.check or request.is_fragment) and _is_a_name(request):
             return True
-        known = self.card.languages
+        known = self._languages()
         if known and (language := foreign_language(request.text, known)):
             logger.warning(
                 f"a text that seems to be in the language {language!r} was left unchanged, as the "
-                f"model knows only {', '.join(map(repr, known))}: {request.text[:30]!r}..."
+                f"model knows this style only in {', '.join(map(repr, known))}: "
+                f"{request.text[:30]!r}..."
             )
             return True
         return False
+
+    def _languages(self) -> list[str]:
+        """Any is tried if there are none."""
+        goal = self.options.goal
+        if not (goal and self.reader.follows_examples):
+            return self.card.languages
+        return [] if "translate" in goal.may else goal.languages or self.card.languages
 
     def _is_too_long(self, request: Request) -> bool:
         length, limit, unit = len(request.text), MAX_CHARACTERS, "characters"

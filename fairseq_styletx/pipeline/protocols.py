@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from fairseq_styletx.pipeline.problems import Assessment
 from fairseq_styletx.storage.style import Style, named_style
 from fairseq_styletx.text.edits import Edit, Span
-from fairseq_styletx.text.language import foreign_language
+from fairseq_styletx.text.language import language_of
 from fairseq_styletx.text.protected import Protected, protected_spans
 from fairseq_styletx.text.segmentation import sentence_spans
 
@@ -51,12 +51,13 @@ class Request:
 
     @cached_property
     def goal(self) -> Style:
-        return self.described or named_style(self.style)
+        """The style, as it is for the text's language."""
+        style = self.described or named_style(self.style)
+        return style.translations.get(self.language, style) if style.translations else style
 
     @cached_property
     def language(self) -> str:
-        """English, unless it is plainly another."""
-        return foreign_language(self.text, ["en"]) or "en"
+        return language_of(self.text, self.described.languages if self.described else ())
 
     @cached_property
     def unchanged(self) -> Candidate:

@@ -23,6 +23,8 @@ class Reader:
     chunk_size: int = SENTENCES_PER_CHUNK
     # Whether a passage must wait for the rewrites of those before it.
     takes_turns: bool = False
+    # Whether it writes in any language that a style has examples in.
+    follows_examples: bool = False
 
     def length(self, request: Request) -> int:
         return len(rough_words(prose_of(request.text))) + len(request.protected)

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from fairseq_styletx.pipeline.pages import render
 from fairseq_styletx.pipeline.problems import Problem
 from fairseq_styletx.text.edits import Edit, apply_edits
+from fairseq_styletx.text.overlap import is_a_variant
 
 # A text has the first of these that any of its sentences has.
 # "neutral" is a sentence of a paragraph with no style to change.
@@ -82,7 +83,16 @@ class SentenceResult:
     def at_least(self, confidence: float) -> "SentenceResult":
         """With too little confidence, its rewrites are on record but not applied."""
         is_sure = self.status == "skipped" or (self.rewrites[0].confidence or 0.0) >= confidence
-        return self if is_sure else replace(self, status="unsure")
+        if not is_sure:
+            return replace(self, status="unsure")
+        others = [own for own in self.rewrites[1:] if (own.confidence or 0.0) >= confidence]
+        return replace(self, rewrites=[self.rewrites[0], *others])
+
+    def choices(self) -> list["SentenceResult"]:
+        """Itself with each rewrite alone that could take the best one's place."""
+        others = [own for own in self.rewrites[1:] if own.edits and not own.problems]
+        fitting = [self.rewrites[0], *(others if self.status == "rewritten" else ())]
+        return [replace(self, rewrites=[rewrite]) for rewrite in fitting]
 
     def as_dict(self) -> dict[str, Any]:
         return _given(vars(self) | {"rewrites": [rewrite.as_dict() for rewrite in self.rewrites]})
@@ -132,6 +142,18 @@ class Result(str):
     def held_back(self) -> list[str]:
         """The best rewrite of each passage that came back as typed, as `unsure`."""
         return [s.rewrites[0].text for s in self.sentences if s.status == "unsure"]
+
+    @property
+    def variants(self) -> list["Result"]:
+        """Its whole rewrites that differ in wording, and whose every passage passed the check."""
+        statuses = {sentence.status for sentence in self.sentences}
+        if "rewritten" not in statuses or statuses & {"unsure", "not_moved"}:
+            return []
+        choices, found = [s.choices() for s in self.sentences], list[Result]()
+        for number in range(max(map(len, choices))):
+            variant = Result.of(self.source, [own[number % len(own)] for own in choices])
+            found += [variant] if is_a_variant(variant, found) else []
+        return found
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -16,6 +16,10 @@ class Rewriter(Protocol):
     def is_slow(self) -> bool:
         """Whether a text takes a good part of a second or more."""
 
+    @property
+    def takes_any_style(self) -> bool:
+        """Whether it follows a description or examples."""
+
     def prepare(self) -> None:
         """Load what only some styles need."""
 

@@ -11,10 +11,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import StreamingResponse
 
 from fairseq_styletx import __version__
 from fairseq_styletx.api import StyleTransfer
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import InputError, UnavailableError
 from fairseq_styletx.pipeline.problems import EXPLANATIONS
 from fairseq_styletx.server import schemas
 from fairseq_styletx.server.batching import Batcher, BatchSize
@@ -22,6 +24,7 @@ from fairseq_styletx.server.gate import SCRIPTS, Gate
 from fairseq_styletx.server.metrics import Metrics
 from fairseq_styletx.server.page import documents, tables
 from fairseq_styletx.server.schemas import Refusal
+from fairseq_styletx.server.streaming import passage_lines
 from fairseq_styletx.text.segmentation import sentence_spans
 
 SLOW_BATCH, FAST_BATCH = BatchSize(16, 1), BatchSize(64, 16)
@@ -36,6 +39,18 @@ PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+TRIED_IN_TURN = (
+    "to",
+    "examples",
+    "source",
+    "rerank",
+    "strength",
+    "keep",
+    "check",
+    "min_confidence",
+    "nbest",
+    "variants",
+)
 FAULTS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Fault} for status in (401, 413, 422, 429)
 }
@@ -50,11 +65,20 @@ def _refuse_invalid(request: Request, error: Exception) -> Response:
     items = "".join(f" (item {part})" for part in first["loc"][2:] if isinstance(part, int))
     is_unknown = first["type"] == "extra_forbidden"
     message = "there is no such field; /openapi.json lists them" if is_unknown else first["msg"]
-    raise Refusal(422, message.replace(" after validation", "") + items, first["loc"][1])
+    raise Refusal(
+        422,
+        message.replace(" after validation", "").removeprefix("Value error, ") + items,
+        first["loc"][1],
+    )
 
 
 def _refuse_unreadable(request: Request, error: Exception) -> Response:
     raise Refusal(422, "send a JSON object in UTF-8, as Content-Type: application/json", "body")
+
+
+def _refuse_input(request: Request, error: Exception) -> Response:
+    """Such as a chat endpoint's failure, which is no fault of the request."""
+    raise Refusal(502 if isinstance(error, UnavailableError) else 422, str(error))
 
 
 def _refuse_route(request: Request, error: Exception) -> Response:
@@ -67,7 +91,9 @@ def _check(model: StyleTransfer, options: dict[str, Any]) -> None:
     """The options are tried one more at a time, to find the field that the model refuses."""
     tried: dict[str, Any] = {"to": model.styles[0]}
     options = {name: value for name, value in options.items() if value is not None}
-    for name in ("to", "source", "rerank", "strength", "keep", "check", "min_confidence"):
+    if "examples" in options:  # With them, the style's name may be any.
+        tried["to"] = options.pop("to")
+    for name in TRIED_IN_TURN:
         if name in options:
             try:
                 model.rewriting(**(tried := tried | {name: options[name]}))
@@ -105,7 +131,9 @@ def _add_file(app: FastAPI, route: str, name: str, kind: str) -> None:
         return Response(content, headers=PAGE_HEADERS, media_type=kind)
 
 
-def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool) -> FastAPI:
+def create_app(
+    model: StyleTransfer, most_waiting: int, key: str, is_local: bool, origins: Sequence[str] = ()
+) -> FastAPI:
     # FastAPI's own pages of documentation load their scripts from outside.
     app = FastAPI(title="fairseq-styletx", version=__version__, docs_url=None, redoc_url=None)
     metrics = Metrics()
@@ -113,6 +141,15 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
     batcher = Batcher(size, most_waiting, metrics.batches.observe)
     metrics.waiting.set_function(lambda: batcher.waiting)
     app.add_middleware(Gate, metrics=metrics, key=key, is_local=is_local)
+    if origins:  # Outside the gate, since a browser asks first without the key.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+        )
+    app.add_exception_handler(InputError, _refuse_input)
     app.add_exception_handler(RequestValidationError, _refuse_invalid)
     app.add_exception_handler(400, _refuse_unreadable)
     app.add_exception_handler(HTTPException, _refuse_route)
@@ -133,11 +170,17 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
         texts = [body.text] if isinstance(body.text, str) else body.text
         batcher.require_room(len(texts))  # Cutting them up takes time too.
         passages = await asyncio.to_thread(lambda: list(map(rewriting.passages, texts)))
+        if body.stream:
+            lines = passage_lines(batcher, json.dumps(options), rewriting.rewrite, passages)
+            return StreamingResponse(lines, media_type="application/x-ndjson")
         queued = batcher.submit(json.dumps(options), rewriting.rewrite, passages)
         results = list(map(rewriting.result, texts, await _awaited(request, queued)))
         for result in results:
             metrics.texts.labels(result.status).inc()
-        answers = [result.as_dict() for result in results]
+        answers = [
+            result.as_dict() | ({"variants": result.variants} if body.variants else {})
+            for result in results
+        ]
         return _json(answers[0] if isinstance(body.text, str) else answers)
 
     @app.post("/page/rewrite", include_in_schema=False)
@@ -150,7 +193,8 @@ def create_app(model: StyleTransfer, most_waiting: int, key: str, is_local: bool
 
     @app.get("/page/model", include_in_schema=False)
     async def described() -> Response:
-        return _json({"styles": model.styles, "is_slow": model.is_slow, "problems": EXPLANATIONS})
+        facts = {name: getattr(model, name) for name in ("styles", "is_slow", "takes_any_style")}
+        return _json(facts | {"is_chat": model.is_chat, "problems": EXPLANATIONS})
 
     @app.post("/v1/check", response_model=schemas.CheckAnswer, responses=FAULTS)
     async def check(body: schemas.CheckRequest, request: Request) -> Response:

@@ -12,6 +12,8 @@ from fairseq_styletx.server.schemas import Refusal
 
 # Gives an answer for each of some passages.
 Work = Callable[[Sequence[Any]], Iterable[Any]]
+# Takes the number of a text, and the answer for its next passage.
+OnAnswer = Callable[[int, Any], None]
 # Clients that ask again at once get this share of a batch's time to join the next, and fill it.
 PAUSE_SHARE, LONGEST_PAUSE = 0.02, 0.05
 
@@ -29,6 +31,7 @@ class _Text:
 
     left: deque[Any]
     answers: list[Any]
+    number: int
 
 
 @dataclass(eq=False)
@@ -40,6 +43,7 @@ class _Job:
     texts: list[_Text]
     left: deque[_Text]
     done: asyncio.Future[list[list[Any]]]
+    on_answer: OnAnswer | None
 
 
 class _Entry(NamedTuple):
@@ -67,13 +71,18 @@ class Batcher:
             raise Refusal(429, f"{waiting} texts are waiting; try again soon", retry_after=seconds)
 
     def submit(
-        self, kind: Hashable, work: Work, passages: Sequence[Sequence[Any]]
+        self,
+        kind: Hashable,
+        work: Work,
+        passages: Sequence[Sequence[Any]],
+        on_answer: OnAnswer | None = None,
     ) -> asyncio.Future[list[list[Any]]]:
         """An answer for each passage of each text. Cancelling it drops what is left to do."""
-        self.require_room(len(passages))
-        texts = [_Text(deque(own), []) for own in passages]
+        if not on_answer:  # A stream's room is checked before its status is sent.
+            self.require_room(len(passages))
+        texts = [_Text(deque(own), [], number) for number, own in enumerate(passages)]
         left = deque(text for text in texts if text.left)
-        job = _Job(kind, work, texts, left, asyncio.get_running_loop().create_future())
+        job = _Job(kind, work, texts, left, asyncio.get_running_loop().create_future(), on_answer)
         _finish(job)
         # A newcomer goes behind those that wait, as does a job that has had its turn.
         self._jobs.append(job)
@@ -122,6 +131,8 @@ class Batcher:
             return
         for entry, answer in zip(batch, answers, strict=True):
             entry.text.answers.append(answer)
+            if entry.job.on_answer:
+                entry.job.on_answer(entry.text.number, answer)
 
 
 def _finish(job: _Job) -> None:

@@ -4,6 +4,7 @@ import logging
 import signal
 import socket
 import sys
+from collections.abc import Sequence
 
 import uvicorn
 
@@ -29,13 +30,19 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(model: StyleTransfer, listener: socket.socket, most_waiting: int, key: str) -> None:
+def serve(
+    model: StyleTransfer,
+    listener: socket.socket,
+    most_waiting: int,
+    key: str,
+    origins: Sequence[str] = (),
+) -> None:
     host, port = listener.getsockname()[:2]
     if not (key or is_loopback(host)):
         logger.warning("anyone who reaches this port can use it; set STYLETX_API_KEY to need a key")
     # Its warnings quote the text that they are about.
     logging.getLogger("fairseq_styletx.pipeline").setLevel(logging.ERROR)
-    app = create_app(model, most_waiting, key, is_loopback(host))
+    app = create_app(model, most_waiting, key, is_loopback(host), origins)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
     # uvicorn finishes what it has accepted, then passes the signal on to this handler.
     signal.signal(signal.SIGTERM, server.handle_exit)

@@ -3,6 +3,7 @@
 import errno
 import json
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from fairseq_styletx.storage.resources import require_disk
 EXAMPLE = "HuggingFaceTB/SmolLM2-135M"
 # Settings, tokenisers and weights, but no pickles and no code.
 FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "*.jinja", "merges.txt", "vocab.txt"]
+# A small model's checkpoints are read as tensors alone.
+EXPORT_PATTERNS = ["*.json", "*.jsonl", "*.safetensors", "*.model", "*.txt", "*.pt"]
 # Weights come in two bytes or more, and the engine keeps one.
 CONVERTED_SHARE = 0.55
 
@@ -80,6 +83,10 @@ def _snapshots(name: str) -> list[Path]:
     return list(folder.iterdir()) if folder.is_dir() else []
 
 
+def is_downloaded(name: str) -> bool:
+    return any(map(_is_whole, _snapshots(name)))
+
+
 def one_file(name: str, revision: str, file_name: str) -> Path | None:
     """None if the model has no such file, or it cannot be had."""
     if Path(name).is_dir():
@@ -125,9 +132,36 @@ def local_folder(name: str, revision: str) -> Path:
         folder = Path(snapshot_download(name, local_files_only=True, **options))
         if _is_whole(folder):
             return folder
-    if not revision and any(map(_is_whole, _snapshots(name))):
+    if not revision and is_downloaded(name):
         return local_folder(name, newest_revision(name))
     return _download(name, revision)
+
+
+def exported_model(name: str, revision: str, marks: Sequence[str]) -> Path:
+    """One of ours, which has one of the files `marks`. Once it is here, the hub is not asked.
+
+    They are fetched last, so that a download that broke off is not taken for a whole one.
+    """
+    from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils import disable_progress_bars
+
+    pinned: dict[str, Any] = {"revision": revision or None}
+    try:
+        for mark in marks:
+            if isinstance(path := try_to_load_from_cache(name, mark, **pinned), str):
+                return Path(path).parent
+        with disable_progress_bars():
+            files = snapshot_download(name, dry_run=True, allow_patterns=list(marks), **pinned)
+            if files:
+                snapshot_download(
+                    name, allow_patterns=EXPORT_PATTERNS, ignore_patterns=list(marks), **pinned
+                )
+                return Path(hf_hub_download(name, files[0].filename, **pinned)).parent
+    except Exception as error:  # Its HTTP client's errors share no other base.
+        raise UnavailableError(
+            f"there is no folder {name}, and {_unavailable(name, error)}"
+        ) from None
+    raise InputError(f"{name} is no model that styletx export wrote; for a chat model, use --llm")
 
 
 def is_causal(architectures: list[str] | None) -> bool:

@@ -32,9 +32,16 @@ def thread_count() -> int:
     return min(counts + ([math.ceil(quota[0] / quota[1])] if quota else []))
 
 
+def _within_limits(size: float) -> float:
+    return min([size, *_limits("memory.max"), *_limits("memory/memory.limit_in_bytes")])
+
+
+def total_memory() -> float:
+    return _within_limits(psutil.virtual_memory().total)
+
+
 def require_memory(megabytes: int) -> None:
-    limits = [*_limits("memory.max"), *_limits("memory/memory.limit_in_bytes")]
-    free = min([psutil.virtual_memory().available + psutil.swap_memory().free, *limits]) / 1e6
+    free = _within_limits(psutil.virtual_memory().available + psutil.swap_memory().free) / 1e6
     if free < megabytes:
         raise UnavailableError(
             f"the model needs {megabytes:,} MB of memory and {free:,.0f} MB are free; free some"

@@ -1,15 +1,13 @@
 """A style as one small, readable file: its instruction, its examples, and what it may change."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fairseq_styletx.errors import InputError, refuse_newer
 from fairseq_styletx.storage.files import replacing
-from fairseq_styletx.text.english.facts import PERMITTING
-from fairseq_styletx.text.styles import style_name
 
 FORMAT_VERSION = 1
 FOLDER, SUFFIX = "styles", ".json"
@@ -35,7 +33,9 @@ class Style:
     `pairs` are texts and their rewrites, and `samples` texts that have the style. `courtesies`
     replace a greeting or a sign-off, and `sparing` words are not said in passage after passage.
     `replacements` are for words that a model leaves, though they need no thought.
-    `closeness` is the cost in nats of each token that is not copied from the source.
+    `closeness` is the cost in nats of each token that is not copied from the source, and
+    `novelty` that of each which the source does not have at all.
+    `translations` are the same style for texts in other languages, each a file of its own.
     """
 
     name: str
@@ -44,12 +44,14 @@ class Style:
     changes: str = "wording"
     opposite: str = ""
     closeness: float = 0.0
+    novelty: float = 0.0
     may: list[str] = field(default_factory=list)
     courtesies: dict[str, str] = field(default_factory=dict)
     replacements: dict[str, str] = field(default_factory=dict)
     sparing: list[str] = field(default_factory=list)
     samples: list[str] = field(default_factory=list)
     pairs: list[list[str]] = field(default_factory=list)
+    translations: dict[str, "Style"] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         texts = f"texts of up to {MOST_CHARACTERS:,} characters"
@@ -63,9 +65,11 @@ class Style:
             ),
             ("changes", self.changes in ("wording", "meaning"), "wording or meaning"),
             (
-                "closeness",
-                type(self.closeness) in (int, float) and abs(self.closeness) <= 20,
-                "a number up to 20",
+                "closeness and novelty",
+                all(
+                    type(n) in (int, float) and abs(n) <= 20 for n in (self.closeness, self.novelty)
+                ),
+                "numbers up to 20",
             ),
             (
                 "may",
@@ -97,25 +101,48 @@ class Style:
     def by_meaning(self) -> bool:
         return self.changes == "meaning"
 
+    @property
+    def description(self) -> str:
+        return self.instruction or self.name
+
+    @property
+    def languages(self) -> list[str]:
+        """Those that it has examples in."""
+        return [*filter(None, [self.language]), *self.translations]
+
     @classmethod
     def load(cls, path: str | Path) -> "Style":
+        if not Path(path).is_file():
+            raise InputError(f"there is no style file {path}; check its name")
         if Path(path).stat().st_size > MOST_BYTES:
             raise InputError(f"{path} has over {MOST_BYTES:,} bytes, so it is no style; name one")
         try:
             fields: dict[str, Any] = json.loads(Path(path).read_bytes())
             refuse_newer("it", fields.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
-            return cls(**fields)
+            return cls(**fields, translations={})
         except (InputError, json.JSONDecodeError) as error:
             raise InputError(f"{path}: {error}") from None
         except (ValueError, TypeError, AttributeError, RecursionError):
-            names = ", ".join(cls.__dataclass_fields__)
+            names = ", ".join(_STORED)
             raise InputError(f"{path} is no style; give a JSON object of {names}") from None
 
     def save(self, path: str | Path) -> None:
-        fields = {"format_version": FORMAT_VERSION} | {k: v for k, v in asdict(self).items() if v}
+        fields = {"format_version": FORMAT_VERSION} | {
+            name: value for name in _STORED if (value := getattr(self, name))
+        }
         with replacing(Path(path)) as stream:
             text = json.dumps(fields, indent=2, ensure_ascii=False)
             stream.write(f"{text}\n".encode(errors="replace"))
+
+
+_STORED = [name for name in Style.__dataclass_fields__ if name != "translations"]
+
+
+def load_style(folder: Path, name: str) -> Style:
+    """One of a model's own. Its translations are in folders named for their languages."""
+    others = sorted(own / f"{name}{SUFFIX}" for own in folder.iterdir())
+    translations = {path.parent.name: Style.load(path) for path in others if path.is_file()}
+    return replace(Style.load(folder / f"{name}{SUFFIX}"), translations=translations)
 
 
 @cache
@@ -126,11 +153,3 @@ def ready_styles() -> dict[str, Style]:
 def named_style(name: str) -> Style:
     """Any model's style may change what the ready style of the same name may."""
     return ready_styles().get(name) or Style(name)
-
-
-def described_style(description: str) -> Style:
-    """What a style in a user's own words may change is told from those words."""
-    if known := ready_styles().get(style_name(description)):
-        return known
-    may = [name for name, words in PERMITTING.items() if words.search(description)]
-    return Style(description, may=["drop_interjections", "grow", *may])

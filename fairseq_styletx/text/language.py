@@ -1,5 +1,6 @@
 """Telling when a text is plainly in another language than those that a model knows."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -8,6 +9,8 @@ from fairseq_styletx.text.scripts import in_other_scripts
 
 # In nats. Short slang often seems a little more like some other language than like its own.
 MARGIN = 20.0
+# Among a few languages, chance likenesses are rarer.
+NARROW_MARGIN = 4.0
 
 
 @lru_cache(256)
@@ -25,6 +28,15 @@ def foreign_language(text: str, known: Sequence[str]) -> str | None:
     likeliest, best = next(iter(scores.items()))
     nearest = max((scores[code] for code in known if code in scores), default=best)
     return likeliest if best - nearest > MARGIN else None
+
+
+def language_of(text: str, others: Sequence[str] = ()) -> str:
+    """English, unless it is plainly another language, or more like one of these `others`."""
+    scores = _scores(text)
+    nearest = max(others, key=lambda code: scores.get(code, -math.inf), default="")
+    if scores.get(nearest, -math.inf) - scores["en"] > NARROW_MARGIN:
+        return foreign_language(text, [nearest]) or nearest
+    return foreign_language(text, ["en"]) or "en"
 
 
 def has_changed_language(source: str, rewrite: str) -> bool:

@@ -16,8 +16,10 @@ SHORT_WORD = 3
 
 _WORD = regex.compile(r"(?<![\w'\u2019])\p{L}[\w'\u2019]*+")
 _ATTACHED = regex.compile(r"(?<=\w)(?:[.,!?;]++$|n't\b|'(?:s|m|d|ll|re|ve)\b)")
+_CUT_AT_APOSTROPHE = regex.compile(r"\b\p{L}{1,9}+ 't\b")
 _UNSPACED = regex.compile(rf"[{UNSPACED_TEXT}]")
-_SPACE_WITHIN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED_TEXT}]) ++(?=[{UNSPACED_TEXT}])")
+_SPACE_WITHIN_CUT_AT_APOSTROPHE = regex.compile(r"\b\p{L}{1,9}+ 't\b")
+_UNSPACED = regex.compile(rf"(?<=[{UNSPACED_TEXT}]) ++(?=[{UNSPACED_TEXT}])")
 
 
 def in_keeping(source: str, edits: Sequence[Edit]) -> list[Edit]:
@@ -33,6 +35,9 @@ def retokenised(source: str, rewrite: str) -> str:
     """A tokenised source's rewrite, with its marks and endings apart and its case alike."""
     if not is_tokenised([source]):
         return rewrite
+    # Not every tokeniser cuts before the n of "didn't".
+    for cut in set(_CUT_AT_APOSTROPHE.findall(source)):
+        rewrite = regex.sub(rf"(?i)\b{cut.replace(' ', '')}\b", cut, rewrite)
     outlined = masked(rewrite, ((a, b, "_") for a, b, _ in protected_spans(rewrite)))
     typed = set(source.split())
     places = [

@@ -18,12 +18,13 @@ from fairseq_styletx.models.base import read_checkpoint
 from fairseq_styletx.models.pretrained import adapter_settings
 from fairseq_styletx.rewriters.check.on_torch import write_check
 from fairseq_styletx.rewriters.pretrained.torch.loading import write_adapter
-from fairseq_styletx.storage import card, steering, style
+from fairseq_styletx.storage import card, check, described, steering, style
 from fairseq_styletx.storage.adapter import ADAPTER_FILES
 from fairseq_styletx.storage.files import replacing
 from fairseq_styletx.storage.finding import SHIPPED, adapter_in
 from fairseq_styletx.storage.layout import BIN, CLASSIFIER, DATA, LANGUAGE_MODEL
 from fairseq_styletx.storage.manifest import Manifest
+from fairseq_styletx.training.model_card import write_model_card
 from fairseq_styletx.training.private_words import only_pieces, public_entries, public_steering
 
 # The weights that have a row for each entry of the dictionary.
@@ -114,6 +115,13 @@ def export(run: Path, folder: Path, data: Path | None = None, keep_private: bool
         raise InputError(f"{folder} holds other files; give --out a new or empty folder")
     if data and not (run.is_file() and (data / steering.FILE_NAME).exists()):
         raise InputError(f"--steering takes a checkpoint, and a folder with {steering.FILE_NAME}")
+    left_out = _export(run, folder, data, keep_private)
+    if not (folder / check.FILE_NAME).exists():
+        write_model_card(folder)
+    return left_out
+
+
+def _export(run: Path, folder: Path, data: Path | None, keep_private: bool) -> int:
     if run.is_file():
         _export_checkpoint(run, folder)
         return _copy_steering(data, folder, data, keep_private) if data else 0
@@ -121,6 +129,6 @@ def export(run: Path, folder: Path, data: Path | None = None, keep_private: bool
         return _export_small(run, folder, keep_private or run == SHIPPED["small"])
     if (adapter / style.FOLDER).is_dir():
         shutil.copytree(adapter / style.FOLDER, folder / style.FOLDER)
-    _copy(ADAPTER_FILES, adapter, folder)
+    _copy([*ADAPTER_FILES, described.FILE_NAME], adapter, folder)
     _copy([card.FILE_NAME], run, folder)
     return _copy_steering(adapter, folder, run / DATA, keep_private)

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.storage.resources import total_memory
 
 
 @dataclass(frozen=True)
 class Hardware:
+    """`gigabytes` is the memory of a GPU, or else of the machine."""
+
     has_gpu: bool = False
     workers: int = 1
+    gigabytes: float = 0.0
 
     @classmethod
     def find(cls, workers: int) -> "Hardware":
@@ -19,7 +23,11 @@ class Hardware:
             raise InputError(
                 f"--workers is {workers}, but there are {gpus} GPUs; give one for each"
             )
-        return cls(gpus > 0, workers)
+        if not gpus:
+            return cls(False, workers, total_memory() / 1e9)
+        import torch
+
+        return cls(True, workers, torch.cuda.get_device_properties(0).total_memory / 1e9)
 
     @property
     def batch_factor(self) -> int:

@@ -18,12 +18,13 @@ from fairseq_styletx.formats.corpus.unlabelled import read_passages
 from fairseq_styletx.formats.tables.columns import MissingColumnError
 from fairseq_styletx.formats.tables.formats import format_of
 from fairseq_styletx.rewriters.chat.choice import ChatChoice
-from fairseq_styletx.storage.finding import SHIPPED, find_model
+from fairseq_styletx.storage.finding import lasting_name
 from fairseq_styletx.text.styles import MAX_NAME_LENGTH, style_name
+from fairseq_styletx.training.writer import PairWriter
 
 DEFAULT_RECIPE, PRETRAINED = "edit", "pretrained"
 DEFAULT_REQUESTS = 1000
-# The style of the texts that a chat model rewrites.
+# The style of the texts that a `PairWriter` rewrites.
 ORIGINAL = "original"
 
 
@@ -74,7 +75,7 @@ class TrainingInput:
     both_ways: bool = False
     unpaired: Path | None = None
     from_model: str | None = None
-    chat: ChatChoice | None = None
+    writer: PairWriter | None = None
     requests: int = DEFAULT_REQUESTS
 
     @classmethod
@@ -99,8 +100,6 @@ class TrainingInput:
         **table: Any,
     ) -> "TrainingInput":
         """From the flags' values. `table` has the other fields of a `Source`."""
-        if to and llm is None:
-            raise InputError("--to describes a style to a chat model; name one with --llm")
         try:
             cut = None if threshold is None else Threshold.parse(str(threshold))
         except ValueError:
@@ -116,18 +115,18 @@ class TrainingInput:
             both_ways,
             Path(unpaired) if unpaired else None,
             None if from_model is None else str(from_model),
-            ChatChoice.of(llm, to, llm_url, examples, source.encoding, llm_key_env),
+            PairWriter.of(to, ChatChoice.of(llm, llm_url, llm_key_env), examples, source.encoding),
             requests,
         )
 
     def __post_init__(self) -> None:
         aligned = {"--pairs": self.pairs, "--parallel": self.parallel, "--unpaired": self.unpaired}
-        if self.chat and (flag := next(filter(aligned.get, aligned), None)):
+        if self.writer and (flag := next(filter(aligned.get, aligned), None)):
             raise InputError(
-                f"{flag} does not go with --llm, whose DATA is more texts to rewrite; leave it "
+                f"{flag} does not go with --to, whose DATA is more texts to rewrite; leave it "
                 "out, and give a few pairs as --examples"
             )
-        needs = aligned | {"--from-model": self.from_model, "--llm": self.chat}
+        needs = aligned | {"--from-model": self.from_model, "--to": self.writer}
         if self.recipe not in (None, PRETRAINED) and (flag := next(filter(needs.get, needs), None)):
             raise InputError(f"{flag} does not go with --recipe {self.recipe}; leave one out")
         if len(self.pairs) == 1 or (self.both_ways and not self.pairs):
@@ -136,7 +135,7 @@ class TrainingInput:
             )
         source = self.source
         labels = source.style_column or source.threshold
-        if (self.chat and labels) or (
+        if (self.writer and labels) or (
             (self.pairs or self.parallel) and not self.unpaired and (labels or source.text_column)
         ):
             raise InputError(
@@ -148,16 +147,15 @@ class TrainingInput:
         """The user's own files."""
         return list(
             filter(
-                None, [self.source.path, self.unpaired, self.chat.examples if self.chat else None]
+                None,
+                [self.source.path, self.unpaired, self.writer.examples if self.writer else None],
             )
         )
 
     @property
     def start(self) -> str | None:
         """`from_model`, as it is named from any working folder."""
-        if self.from_model is None or self.from_model in SHIPPED:
-            return self.from_model
-        return str(find_model(self.from_model).resolve())
+        return None if self.from_model is None else lasting_name(self.from_model)
 
     @property
     def arguments(self) -> list[str]:
@@ -166,7 +164,7 @@ class TrainingInput:
         flags += ["--parallel"] * self.parallel + ["--both-ways"] * self.both_ways
         flags += [f"--unpaired={self.unpaired.resolve()}"] if self.unpaired else []
         flags += [f"--from-model={self.start}"] if self.start else []
-        flags += [*self.chat.arguments, f"--requests={self.requests}"] if self.chat else []
+        flags += [*self.writer.arguments, f"--requests={self.requests}"] if self.writer else []
         return [*self.source.arguments, *flags]
 
     def read(self) -> TrainingData:
@@ -175,13 +173,13 @@ class TrainingInput:
             if "," in style or "$" in style or len(style) > MAX_NAME_LENGTH:
                 raise InputError(
                     f"{style[:60]!r} is too long for a style's name, or has a comma or a $; "
-                    "rename it, or for --pairs and --llm name it with --styles"
+                    "rename it, or for --pairs and --to name it with --styles"
                 )
         return found
 
     def _read(self) -> TrainingData:
-        if self.chat:
-            return self._for_chat(self.chat)
+        if self.writer:
+            return self._for_writer(self.writer)
         if self.pairs or self.parallel:
             return self._of_pairs(f"--{'pairs' if self.pairs else 'parallel'} was given")
         if self.unpaired:
@@ -261,23 +259,21 @@ class TrainingInput:
             )
         return {style: own for style, own in kept.items() if own}, notes
 
-    def _for_chat(self, chat: ChatChoice) -> TrainingData:
+    def _for_writer(self, writer: PairWriter) -> TrainingData:
         if len(self.source.styles) > 1:
-            raise InputError(
-                "with --llm, give --styles one name, for the style that --to describes"
-            )
-        [style] = map(style_name, self.source.styles or [chat.description])
+            raise InputError("with --to, give --styles one name, for the style that it describes")
+        [style] = map(style_name, self.source.styles or [writer.style.name])
         texts = read_passages(self.source)
         if len(texts) < MIN_PAIRS:
             raise InputError(
                 f"{self.source.path} has {len(texts)} distinct texts; give at least {MIN_PAIRS}, "
-                "or rewrite so few with styletx transfer --llm"
+                "or rewrite so few with styletx transfer"
             )
         chosen = sample({ORIGINAL: texts}, self.requests)
         return TrainingData(
             self,
             PRETRAINED,
-            "a chat model writes pairs for the pretrained rewriter to learn, since --llm was given",
+            f"{writer.name} writes pairs for the pretrained rewriter, since --to was given",
             [(ORIGINAL, style)],
             [f"Kept {len(chosen[ORIGINAL]):,} of {len(texts):,} distinct passages (--requests)"],
             texts=chosen,

@@ -21,6 +21,8 @@ class Job:
     hardware: Hardware = field(default_factory=Hardware)
     backbone: str | None = None
     teacher: str | None = None
+    # Of the run that is resumed.
+    earlier_backbone: str | None = None
     # By the monotonic clock.
     started: float = field(default_factory=time.monotonic)
 

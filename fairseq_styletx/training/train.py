@@ -3,12 +3,14 @@
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.storage.files import as_private_as
 from fairseq_styletx.storage.layout import REPORT
+from fairseq_styletx.storage.manifest import FILE_NAME, Manifest
 from fairseq_styletx.training.hardware import Hardware
 from fairseq_styletx.training.inputs import DEFAULT_RECIPE, PRETRAINED, TrainingInput
 from fairseq_styletx.training.job import Job
@@ -45,6 +47,14 @@ def _check(
             raise InputError(f"--{flag} must be {wanted}")
 
 
+def _with_head_start(given: TrainingInput) -> TrainingInput:
+    """The ready model writes too few pairs in an hour to teach a bare backbone to rewrite."""
+    writer = given.writer
+    if writer and not (writer.chat or given.from_model) and writer.style.language in ("", "en"):
+        return replace(given, from_model="fast")
+    return given
+
+
 def train(
     data: str | Path,
     out: str | Path,
@@ -68,10 +78,13 @@ def train(
     _check(recipe, minutes, seed, differ_by, workers)
     if backbone and recipe not in (None, PRETRAINED):
         raise InputError(f"--backbone does not go with --recipe {recipe}; leave one out")
-    found = TrainingInput.of(data, recipe=PRETRAINED if backbone else recipe, **reading).read()
+    given = TrainingInput.of(data, recipe=PRETRAINED if backbone else recipe, **reading)
+    found = (given if backbone else _with_head_start(given)).read()
     if teacher and found.recipe != DEFAULT_RECIPE:
         raise InputError(f"--teacher goes with --recipe {DEFAULT_RECIPE}; leave one out")
-    job = Job(found, seed, minutes, differ_by, Hardware.find(workers), backbone, teacher, started)
+    earlier = Manifest.load(run).settings.get("backbone") if (run / FILE_NAME).exists() else None
+    hardware = Hardware.find(workers)
+    job = Job(found, seed, minutes, differ_by, hardware, backbone, teacher, earlier, started)
     chosen = RECIPES[found.recipe](job)
     plan = chosen.plan(dry_run)
     if hurry := None if job.hardware.has_gpu else too_short(plan.stages, minutes):

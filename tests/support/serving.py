@@ -18,11 +18,13 @@ class Answer(NamedTuple):
     headers: object
 
 
-def ask(port, route, body=None, **headers):
+def ask(port, route, body=None, method=None, **headers):
     """`body` is sent as JSON, unless it is bytes already."""
     data = body if body is None or isinstance(body, bytes) else json.dumps(body)
     with closing(HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
-        connection.request("GET" if body is None else "POST", route, data, JSON | headers)
+        connection.request(
+            method or ("GET" if body is None else "POST"), route, data, JSON | headers
+        )
         response = connection.getresponse()
         text = response.read().decode()
     is_json = response.headers["Content-Type"] == "application/json"
@@ -30,14 +32,15 @@ def ask(port, route, body=None, **headers):
 
 
 @contextmanager
-def serving(model, **environment):
+def serving(model, *flags, **environment):
     """The process, with its `port`."""
-    command = ["-m", "fairseq_styletx.cli.main", "serve", "--model", str(model), "--port", "0"]
+    command = ["-m", "fairseq_styletx.cli.main", "serve", "--port", "0", *map(str, flags)]
+    command += ["--model", str(model)] if model else []
     with subprocess.Popen(
         [sys.executable, *command], stderr=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:
         try:
-            ports = (re.search(r"127\.0\.0\.1:(\d+)/", line) for line in process.stderr)
+            ports = (re.search(r"127\.0\.0\.1:(\d+)/ until", line) for line in process.stderr)
             process.port = int(next(filter(None, ports))[1])
             yield process
         finally:

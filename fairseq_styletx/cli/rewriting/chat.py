@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 
 class ChatSession:
-    def __init__(self, choice: ChatChoice, cache: Path | None) -> None:
-        self._choice, self._cache, self._described = choice, cache, choice.described()
+    def __init__(self, choice: ChatChoice, cache: Path | None, variants: int) -> None:
+        self._choice, self._cache, self._variants = choice, cache, variants
 
     @classmethod
     def of(cls, args: Namespace) -> "ChatSession | None":
@@ -39,11 +39,11 @@ class ChatSession:
         }
         if flag := next(filter(unfit.get, unfit), None):
             raise InputError(f"{flag} does not go with --llm; leave one out")
-        return cls(choice, args.llm_cache)
+        return cls(choice, args.llm_cache, args.variants)
 
     @property
     def settings(self) -> object:
-        return self._choice.lasting_name, self._choice.url, self._described
+        return self._choice.lasting_name, self._choice.url
 
     def open(self, progress: Path | None, is_checked: bool) -> "StyleTransfer":
         """Its replies are kept with the job's `progress`, unless the user has named a place."""
@@ -51,14 +51,10 @@ class ChatSession:
         from fairseq_styletx.rewriters.opening import open_check
 
         cache = self._cache or (progress and progress / FILE_NAME)
-        self._proposer, check = (
-            ChatProposer(self._choice.open(), self._described, cache),
-            open_check(),
-        )
+        self._proposer, check = ChatProposer(self._choice.open(), cache), open_check()
         if is_checked:
             check.prepare()  # Before any reply is paid for.
-        rewriter = ChatRewriter(self._proposer, self._choice.description, check)
-        return StyleTransfer(rewriter, Card(), check)
+        return StyleTransfer(ChatRewriter(self._proposer, check), Card(), check)
 
     def announce(self, requests: Iterable[Request] | None, is_checked: bool) -> None:
         """`requests` are all that will be made, unless their texts are yet to be typed."""
@@ -66,6 +62,9 @@ class ChatSession:
         if requests is not None:
             count = counted(self._proposer.unanswered(requests))
         more = " A reply that fails the check is asked for once more." * is_checked
+        more += f" Each variant takes another, up to {self._variants} a text." * (
+            self._variants > 1
+        )
         print(self._choice.notice(count) + more, file=sys.stderr, flush=True)
 
     def report(self) -> None:

@@ -11,6 +11,17 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.documents import Document, open_document
 from fairseq_styletx.formats.output import refuse_same_file
 
+FOR_TABLES = (
+    "status",
+    "text_column",
+    "no_header",
+    "sheet",
+    "separator",
+    "to_column",
+    "opposite_of",
+    "variants",
+)
+
 
 def _open(path: Path | None, args: Namespace) -> Document:
     from fairseq_styletx.formats.documents.textual import TextDocument
@@ -21,7 +32,7 @@ def _open(path: Path | None, args: Namespace) -> Document:
 
 
 def rewrite_document(path: Path | None, args: Namespace) -> None:
-    for flag in ("status", "text_column", "no_header", "sheet", "separator"):
+    for flag in FOR_TABLES:
         if getattr(args, flag):
             raise InputError(
                 f"--{flag.replace('_', '-')} is for a table, not a document; give --lines"
@@ -32,8 +43,10 @@ def rewrite_document(path: Path | None, args: Namespace) -> None:
         raise InputError(f"{path} is a Word file, which cannot be printed; give --out FILE.docx")
     refuse_same_file(path, args.out)
     with session.running(), session.writing() as output:
-        passages, done = session.rewriting.passages(document), []
-        session.begin(sum(len(passage.text) + 1 for passage in passages), passages)
+        passages, done = session.rewriting().passages(document), []
+        session.begin(
+            sum(len(p.text) + 1 for p in passages), session.rewriting().requests(passages)
+        )
         shows_diff, line, place = args.diff, 1, 0
         # The document is written only at the end, so a terminal has room for the bar.
         with progress_bar(
@@ -46,7 +59,7 @@ def rewrite_document(path: Path | None, args: Namespace) -> None:
                 if shows_diff:
                     is_word = document.kind == "word"
                     print_diff(result, f"passage {len(done)}" if is_word else f"line {line}")
-        whole = session.rewriting.result(document.text, done)
+        whole = session.rewriting().result(document.text, done)
         if args.json:
             output.write(as_line(whole, args))
         elif args.out or not args.diff:

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from fairseq_styletx.cli import arguments
 from fairseq_styletx.cli.rewriting.diff import print_diff
 from fairseq_styletx.cli.rewriting.session import Session, is_written_whole, progress_bar, stamp
+from fairseq_styletx.cli.rewriting.targets import Targets, target_columns
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.source import TEXT_COLUMNS
 from fairseq_styletx.formats.lines import (
@@ -28,10 +29,16 @@ from fairseq_styletx.formats.lines import (
 )
 from fairseq_styletx.formats.output import refuse_same_file
 from fairseq_styletx.formats.tables import Row, Table
-from fairseq_styletx.formats.tables.base import without_missing
+from fairseq_styletx.formats.tables.base import Cell, without_missing
 from fairseq_styletx.formats.tables.formats import format_of
 from fairseq_styletx.formats.tables.plain_text import PlainText
-from fairseq_styletx.formats.tables.writing import check_fit, output_format, write_table
+from fairseq_styletx.formats.tables.writing import (
+    check_fit,
+    output_format,
+    write_repeated,
+    write_table,
+)
+from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.pipeline.results import Result, to_json
 
 STANDARD_INPUT = "standard input"
@@ -42,7 +49,10 @@ MOST_READINGS = 3
 
 
 def as_line(result: Result, args: Namespace) -> bytes:
-    return f"{to_json(result.as_dict()) if args.json else _on_one_line(result)}\n".encode()
+    """Or with --variants, a line for each."""
+    results = result.variants if args.variants else [result]
+    lines = (to_json(own.as_dict()) if args.json else _on_one_line(own) for own in results)
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _on_one_line(result: Result) -> str:
@@ -55,7 +65,7 @@ def rewrite_rows(path: Path | None, args: Namespace) -> None:
     table = _open_table(path, args)
     kind = output_format(table, args.out, args.json)
     # A table's copy has all that the table had, so it may take its place.
-    if not (table and kind == table.format and args.out):
+    if args.variants or not (table and kind == table.format and args.out):
         refuse_same_file(path, args.out)
     if args.status and not (kind or args.json):
         raise InputError("--status adds columns to a table; give one, or --out FILE.csv or --json")
@@ -100,13 +110,14 @@ def rewrite_rows(path: Path | None, args: Namespace) -> None:
 
 
 def _open_table(path: Path | None, args: Namespace) -> Table | None:
-    is_named = args.text_column or args.no_header or args.sheet or args.separator
+    targets = target_columns(args)
+    is_named = args.text_column or args.no_header or args.sheet or args.separator or targets
     if not (is_named or (path and format_of(path))):
         return None
     if not (path and path.is_file()):
         raise InputError(f"{args.file} is not a file; a table is read from one, named as FILE")
     columns = {"--text-column": [args.text_column] if args.text_column else TEXT_COLUMNS}
-    return arguments.table(path, columns, args)
+    return arguments.table(path, {**columns, **targets}, args)
 
 
 def _open_input(path: Path | None) -> AbstractContextManager[io.BufferedIOBase]:
@@ -142,7 +153,7 @@ def _rewrite_lines(
     with progress_bar(size, "B" if size else " lines", output) as bar:
         for lines in filter(None, line_batches(stream, name, args.encoding)):
             places = [f"line {done + number + 1}" for number in range(len(lines))]
-            results = session.results(list(map(without_ending, lines)), places)
+            results = session.results(list(map(without_ending, lines)), places, [None] * len(lines))
             for result in _shown(results, places, args):
                 if args.out or not args.diff:
                     output.write(as_line(result, args))
@@ -160,8 +171,32 @@ def _new_columns(args: Namespace) -> dict[str, type]:
     if not args.new_column.strip():
         raise InputError("--new-column is blank; give the column a name")
     prefix = "" if args.new_column == NEW_COLUMN else f"{args.new_column}_"
-    more = {f"{prefix}status": str, f"{prefix}confidence": float} if args.status else {}
-    return {args.new_column: str, **more}
+    # A text that stays as typed must not pass for one with the new label.
+    has_status = args.status or (args.to is None and not args.variants)
+    more = {
+        "to": (str, args.opposite_of),
+        "variant": (str, args.variants),
+        "status": (str, has_status),
+        "confidence": (float, has_status),
+    }
+    wanted = {prefix + name: kind for name, (kind, is_wanted) in more.items() if is_wanted}
+    return {args.new_column: str, **wanted}
+
+
+def _cells(result: Result, to: str | None, args: Namespace) -> list[list[Cell]]:
+    """The new cells of each row that a result makes."""
+    rows = enumerate(result.variants if args.variants else [result], 1)
+    count = len(_new_columns(args))
+    return [
+        [
+            own.text,
+            *[to] * bool(args.opposite_of),
+            *[str(n)] * bool(args.variants),
+            own.status,
+            own.confidence,
+        ][:count]
+        for n, own in rows
+    ]
 
 
 def _size(table: Table, kind: str | None, args: Namespace) -> tuple[int, int]:
@@ -182,19 +217,23 @@ def _rewrite_table(
     output: BinaryIO,
 ) -> None:
     names, (row_count, characters) = _new_columns(args), size
-    cut = (session.rewriting.passages(_text(table, row)) for row in table)
-    session.begin(characters, chain.from_iterable(cut))
+    targets = Targets(table, session.model, args)
+
+    def requests(row: Row) -> Iterator[Request]:
+        rewriting = session.rewriting(targets[row])
+        return rewriting.requests(rewriting.passages(_text(table, row)))
+
+    session.begin(characters, chain.from_iterable(map(requests, table)))
     with progress_bar(row_count, f" {table.unit}s", output) as bar:
-        results = _results(table, session, args, bar, output)
-        if args.json:
-            output.writelines(as_line(result, args) for result in results)
+        results = _results(table, targets, session, args, bar, output)
+        if args.json or (args.variants and not kind):
+            output.writelines(as_line(result, args) for result, _ in results)
         elif args.diff and not args.out:
             deque(results, 0)
+        elif args.variants:
+            write_repeated(table, kind, output, names, (_cells(*own, args) for own in results))
         else:
-            cells = (
-                [r.text if kind else _on_one_line(r), r.status, r.confidence][: len(names)]
-                for r in results
-            )
+            cells = (_cells(r, to, args)[0] if kind else [_on_one_line(r)] for r, to in results)
             write_table(table, kind, output, names, cells)
 
 
@@ -203,13 +242,14 @@ def _text(table: Table, row: Row) -> str:
 
 
 def _results(
-    table: Table, session: Session, args: Namespace, bar: tqdm, output: BinaryIO
-) -> Iterator[Result]:
+    table: Table, targets: Targets, session: Session, args: Namespace, bar: tqdm, output: BinaryIO
+) -> Iterator[tuple[Result, str | None]]:
     rows = iter(table)
     while chunk := list(islice(rows, ROWS_PER_CHUNK)):
         places = [f"{table.unit} {row.line}" for row in chunk]
-        results = session.results([_text(table, row) for row in chunk], places)
-        for result in _shown(results, places, args):
+        styles = [targets[row] for row in chunk]
+        results = session.results([_text(table, row) for row in chunk], places, styles)
+        for result, to in zip(_shown(results, places, args), styles, strict=True):
             bar.update()
-            yield result
+            yield result, to
         output.flush()

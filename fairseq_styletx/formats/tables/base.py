@@ -1,7 +1,7 @@
 """What a table of any format offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -13,6 +13,8 @@ Cell = str | float | None
 NewColumns = Mapping[str, type]
 # The new cells of each row in turn.
 Added = Iterator[Sequence[Cell]]
+# For each row in turn, the new cells of each of its copies.
+Repeated = Iterator[Sequence[Sequence[Cell]]]
 # A whole cell, as pandas, R, databases and spreadsheets write a missing value or an error.
 MISSING = {
     *("NaN", "nan", "<NA>", "NA", "N/A", "n/a", "None", "NULL", "null", "\\N"),
@@ -26,6 +28,10 @@ class Row(NamedTuple):
     line: int
     values: list[str]
     record: Any
+
+
+# Rows, each with its new cells. One may come several times.
+Extended = Iterable[tuple[Row, Sequence[Cell]]]
 
 
 class Table(ABC):

@@ -11,7 +11,15 @@ from typing import Any, BinaryIO, NamedTuple
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.lines import has_mark, whole_lines
-from fairseq_styletx.formats.tables.base import Added, NewColumns, Row, Table, as_text
+from fairseq_styletx.formats.tables.base import (
+    Added,
+    Cell,
+    Extended,
+    NewColumns,
+    Row,
+    Table,
+    as_text,
+)
 from fairseq_styletx.formats.tables.columns import Columns, count_found, locate, matches
 from fairseq_styletx.formats.tables.formats import format_of
 
@@ -135,22 +143,23 @@ class JsonRecords(Table):
         stream.write(codecs.BOM_UTF8 * has_mark(self.path))
         written = "\n"
         for piece in self._pieces():
-            written = piece.written if piece.fields is None else _extended(piece, names, added)
+            is_object = piece.fields is not None
+            written = _extended(piece, names, next(added)) if is_object else piece.written
             stream.write(written.encode())
         stream.write(b"" if written.endswith(("\n", "\r")) else b"\n")
 
-    def one_line_objects(self, names: NewColumns, added: Added) -> Iterator[str]:
+    def one_line_objects(self, names: NewColumns, rows: Extended) -> Iterator[str]:
         """JSON has no line break inside a string, so joining an object's lines changes no value."""
-        for row in self:
-            lines = re.split(r"[\r\n]+", _extended(row.record, names, added))
+        for row, cells in rows:
+            lines = re.split(r"[\r\n]+", _extended(row.record, names, cells))
             yield " ".join(line.strip(" \t") for line in lines)
 
 
-def _extended(piece: Piece, names: NewColumns, added: Added) -> str:
+def _extended(piece: Piece, names: NewColumns, cells: Sequence[Cell]) -> str:
     written = piece.written
     body = written[:-1].rstrip()
     indent = written[1 : _skip(SPACE, written, 1)] or " "
-    new = [f"{dump(name)}: {dump(cell)}" for name, cell in zip(names, next(added), strict=True)]
+    new = [f"{dump(name)}: {dump(cell)}" for name, cell in zip(names, cells, strict=True)]
     return body + f",{indent}".join([""] * bool(piece.fields) + new) + written[len(body) :]
 
 

@@ -12,7 +12,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.tables.base import Added, Cell, NewColumns, Row, Table, as_text
+from fairseq_styletx.formats.tables.base import (
+    Added,
+    Cell,
+    NewColumns,
+    Repeated,
+    Row,
+    Table,
+    as_text,
+)
 from fairseq_styletx.formats.tables.columns import Columns, locate
 
 ROWS_PER_BATCH = 10_000
@@ -86,13 +94,20 @@ class Parquet(Table):
         return [_texts(column.slice(place, 1))[0] for column in batch.columns]
 
     def copy(self, stream: BinaryIO, names: NewColumns, added: Added) -> None:
+        self.copy_repeated(stream, names, ([cells] for cells in added))
+
+    def copy_repeated(self, stream: BinaryIO, names: NewColumns, added: Repeated) -> None:
         fields = _fields(names)
         schema = pa.schema([*self._schema, *fields], _with_fields(self._schema.metadata, names))
         with pq.ParquetWriter(
             stream, schema, use_deprecated_int96_timestamps=self._writes_int96
         ) as writer:
             for batch in self._batches():
-                new = _arrays(list(islice(added, len(batch))), fields)
+                groups = list(islice(added, len(batch)))
+                places = [place for place, group in enumerate(groups) for _ in group]
+                if places != list(range(len(batch))):
+                    batch = batch.take(pa.array(places, pa.int64()))
+                new = _arrays([cells for group in groups for cells in group], fields)
                 writer.write_batch(pa.record_batch([*batch.columns, *new], schema=schema))
 
 

@@ -7,14 +7,17 @@ from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.tables.base import Added, Cell, NewColumns, Table
+from fairseq_styletx.formats.tables.base import Added, Cell, Extended, NewColumns, Repeated, Table
 from fairseq_styletx.formats.tables.columns import matches
 from fairseq_styletx.formats.tables.delimited import Delimited, inert
 from fairseq_styletx.formats.tables.formats import BINARY_FORMATS, format_of
 from fairseq_styletx.formats.tables.json_records import JsonRecords, dump
+
+if TYPE_CHECKING:
+    from fairseq_styletx.formats.tables.parquet import Parquet
 
 _NUMBER = re.compile(r"-(\d+\.?\d*(e[-+]?\d+)?|inf)")
 
@@ -55,19 +58,36 @@ def write_table(
 ) -> None:
     if kind == table.format and table.can_be_copied:
         table.copy(stream, names, added)
-        return
+    else:
+        _write_anew(table, kind, stream, names, zip(table, added, strict=True))
+
+
+def write_repeated(
+    table: Table, kind: str | None, stream: BinaryIO, names: NewColumns, added: Repeated
+) -> None:
+    """Each row as often as it has new cells. A workbook's cells are written as text."""
+    if kind == table.format == "parquet":
+        cast("Parquet", table).copy_repeated(stream, names, added)
+    else:
+        groups = zip(table, added, strict=True)
+        _write_anew(table, kind, stream, names, ((r, new) for r, own in groups for new in own))
+
+
+def _write_anew(
+    table: Table, kind: str | None, stream: BinaryIO, names: NewColumns, extended: Extended
+) -> None:
     if isinstance(table, JsonRecords) and kind in ("json", "jsonl"):
-        _write_json(stream, table.one_line_objects(names, added), is_array=kind == "json")
+        _write_json(stream, table.one_line_objects(names, extended), is_array=kind == "json")
         return
     if kind in ("csv", "tsv"):
-        added = (list(map(inert, cells)) for cells in added)
+        extended = ((row, list(map(inert, cells))) for row, cells in extended)
     columns: dict[str, type] = {}
     for place, name in enumerate(table.header, 1):
         # Most formats need every name to be distinct.
         choices = chain([name], (f"{name}_{number}" for number in count(place)))
         columns[next(c for c in choices if c not in columns and c not in names)] = str
     columns.update(names)
-    rows = ([*table.cells(row), *new] for row, new in zip(table, added, strict=True))
+    rows = ([*table.cells(row), *new] for row, new in extended)
     if kind == "xlsx":
         from fairseq_styletx.formats.tables.sheet_xml import write_workbook
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+import threading
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError, refuse_newer
@@ -10,6 +11,7 @@ from fairseq_styletx.rewriters.chat.prompts import TRUNCATED, ChatModel, Message
 
 FORMAT_VERSION = 1
 FILE_NAME = "replies.sqlite"
+MOST_IN_MEMORY = 50_000
 SCHEMA = f"""
     BEGIN;
     CREATE TABLE replies (question BLOB PRIMARY KEY, text TEXT, fault TEXT);
@@ -18,17 +20,22 @@ SCHEMA = f"""
 """
 
 
+FORGETTING = f"DELETE FROM replies WHERE rowid <= last_insert_rowid() - {MOST_IN_MEMORY}"
+
+
 class ReplyCache:
-    """Without a `path`, they are kept until the program ends. Each is saved as it comes."""
+    """Each is saved as it comes. Without a `path`, the latest are kept until the program ends."""
 
     def __init__(self, model: ChatModel, path: Path | None = None) -> None:
-        self._model, self._path = model, path
+        self._model, self._path, self._lock = model, path, threading.Lock()
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
             if path and not path.exists():
                 path.touch(0o600)  # It holds the user's texts, rewritten.
-            self._database = sqlite3.connect(path or ":memory:", isolation_level=None)
+            self._database = sqlite3.connect(
+                path or ":memory:", isolation_level=None, check_same_thread=False
+            )
             [version] = self._database.execute("PRAGMA user_version").fetchone()
             refuse_newer(path, version, FORMAT_VERSION)
             if not self._database.execute("SELECT * FROM sqlite_master").fetchone():
@@ -47,7 +54,8 @@ class ReplyCache:
         asked = json.dumps([self._model.name, self._model.place, question])
         try:
             key = hashlib.sha256(asked.encode()).digest()
-            return self._database.execute(statement, [key, *values]).fetchone()
+            with self._lock:
+                return self._database.execute(statement, [key, *values]).fetchone()
         except sqlite3.DatabaseError as error:
             raise self._unusable(error) from None
 
@@ -57,3 +65,6 @@ class ReplyCache:
 
     def put(self, question: Messages, reply: Reply) -> None:
         self._execute("REPLACE INTO replies VALUES (?, ?, ?)", question, *reply)
+        if not self._path:
+            with self._lock:
+                self._database.execute(FORGETTING)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from fairseq_styletx.errors import InputError
+from fairseq_styletx.errors import InputError, UnavailableError
 from fairseq_styletx.rewriters.chat.prompts import REFUSED, TRUNCATED, Messages, Reply
 from fairseq_styletx.text.characters import encodable
 
@@ -125,15 +125,15 @@ class Endpoint:
                 return reply  # The larger limit is more than it allows.
             said = error.body.get("message") if isinstance(error.body, dict) else None
             advice = ADVICE.get(error.status_code, RETRY_LATER)
-            raise InputError(
+            raise UnavailableError(
                 f"{self.place} answered {error.status_code}{self._quoted(said)}; {advice}"
             ) from None
         except openai.APIConnectionError:
-            raise InputError(
+            raise UnavailableError(
                 f"{self.place} does not answer; check --llm-url, and that the server is running"
             ) from None
         except (openai.APIError, AttributeError, TypeError, ValueError):
-            raise InputError(
+            raise UnavailableError(
                 f"{self.place} does not answer as a chat API does; {ADVICE[404]}"
             ) from None
 

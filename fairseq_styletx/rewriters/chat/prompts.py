@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from fairseq_styletx.storage.style import Style
 from fairseq_styletx.text.english.words import CHATTER, REFUSAL
 from fairseq_styletx.text.segmentation import rough_words
 
@@ -19,6 +19,7 @@ QUESTION = (
     'Rewrite this text. Style: {style}\n\nText: "{text}"\n\nReply only with the rewrite ({style}).'
 )
 CONTEXT = 'The text follows this passage, which is not yours to rewrite: "{before}"'
+ANOTHER = "Give another rewrite, in quite different words, and reply only with that."
 OBJECTION = "That rewrite {problems}. Try again, and reply only with the rewrite."
 # A rewrite may have this many words for each of the source's, and this many more.
 LENGTH_RATIO, LENGTH_MARGIN = 2, 12
@@ -45,25 +46,18 @@ class ChatModel(Protocol):
         """Each with its question's number, as it comes. None that arrived is lost to a failure."""
 
 
-@dataclass(frozen=True)
-class StyleDescription:
-    """A style in words, with any `pairs` that show it, and any `samples` of text that has it."""
+def question(style: Style, text: str, before: str = "") -> Messages:
+    """`before` is the passage that the text follows."""
 
-    description: str
-    pairs: Sequence[tuple[str, str]] = ()
-    samples: Sequence[str] = ()
+    def turn(text: str) -> dict[str, str]:
+        return {"role": "user", "content": QUESTION.format(style=style.description, text=text)}
 
-    def question(self, text: str, before: str = "") -> Messages:
-        """`before` is the passage that the text follows."""
-        samples = ["Texts in the style:", *self.samples] if self.samples else []
-        context = [CONTEXT.format(before=before)] if before else []
-        messages = [{"role": "system", "content": "\n".join([ROLE, *samples, *context])}]
-        for source, target in self.pairs:
-            messages += [self._turn(source), {"role": "assistant", "content": target}]
-        return [*messages, self._turn(text)]
-
-    def _turn(self, text: str) -> dict[str, str]:
-        return {"role": "user", "content": QUESTION.format(style=self.description, text=text)}
+    samples = ["Texts in the style:", *style.samples] if style.samples else []
+    context = [CONTEXT.format(before=before)] if before else []
+    messages = [{"role": "system", "content": "\n".join([ROLE, *samples, *context])}]
+    for source, target in style.pairs:
+        messages += [turn(source), {"role": "assistant", "content": target}]
+    return [*messages, turn(text)]
 
 
 def rewrite_in(reply: Reply, source: str, may: Sequence[str] = ()) -> Reply:

@@ -1,4 +1,4 @@
-"""A chat model, put together as a pipeline. It has the one style that it was told of."""
+"""A chat model, put together as a pipeline. It takes any style."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,22 +7,24 @@ from pathlib import Path
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.pipeline.constraints import allowed
 from fairseq_styletx.pipeline.explanation import ExplainedLine
-from fairseq_styletx.pipeline.options import RewriteOptions
+from fairseq_styletx.pipeline.goals import described_style
+from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.protocols import Candidate, Check, Request
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.rewriters.chat.cache import ReplyCache
 from fairseq_styletx.rewriters.chat.prompts import (
+    ANOTHER,
     OBJECTION,
     TRUNCATED,
     ChatModel,
     Messages,
     Reply,
-    StyleDescription,
+    question,
     rewrite_in,
 )
-from fairseq_styletx.storage.style import Style, described_style
+from fairseq_styletx.storage.style import Style, ready_styles
 from fairseq_styletx.text.edits import Span
 from fairseq_styletx.text.passages import PASSAGE_WORDS
 
@@ -32,21 +34,18 @@ DAMAGING = "replies that lost or changed a protected part"
 class ChatProposer:
     """`dropped` counts the replies that were no rewrite, by their fault."""
 
-    def __init__(
-        self, model: ChatModel, style: StyleDescription, cache: Path | None = None
-    ) -> None:
-        self._model, self._style, self._cache = model, style, ReplyCache(model, cache)
+    def __init__(self, model: ChatModel, cache: Path | None = None) -> None:
+        self._model, self._cache = model, ReplyCache(model, cache)
         self.dropped: Counter[str] = Counter()
         self.accepted = 0
 
     def _question(self, request: Request) -> Messages:
-        return self._style.question(request.text, request.context[-1][0] if request.context else "")
-
-    def _unanswered(self, questions: Iterable[Messages]) -> list[Messages]:
-        return list({repr(q): q for q in questions if not self._cache.get(q)}.values())
+        return question(
+            request.goal, request.text, request.context[-1][0] if request.context else ""
+        )
 
     def unanswered(self, requests: Iterable[Request]) -> int:
-        return len(self._unanswered(map(self._question, requests)))
+        return len({repr(q) for q in map(self._question, requests) if not self._cache.get(q)})
 
     def __call__(self, requests: Sequence[Request]) -> list[list[str]]:
         return self._answers({request: self._question(request) for request in requests})
@@ -67,17 +66,30 @@ class ChatProposer:
         answers = dict(zip(questions, self._answers(questions), strict=True))
         return [answers.get(request, []) for request in requests]
 
+    def vary(
+        self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]]
+    ) -> list[list[str]]:
+        questions = {request: self._question(request) for request in requests}
+        for request, ranking in zip(requests, rankings, strict=True):
+            for candidate in ranking:
+                questions[request] += [
+                    {"role": "assistant", "content": candidate.text},
+                    {"role": "user", "content": ANOTHER},
+                ]
+        return self._answers(questions)
+
     def _answers(self, questions: Mapping[Request, Messages]) -> list[list[str]]:
-        new, cut_short = self._unanswered(questions.values()), {}
+        replies = {repr(own): self._cache.get(own) for own in questions.values()}
+        new = list(
+            {repr(own): own for own in questions.values() if not replies[repr(own)]}.values()
+        )
         for number, reply in self._model.replies(new):
-            # Another run may give it room to finish.
-            if reply.fault == TRUNCATED:
-                cut_short[repr(new[number])] = reply
-            else:
+            replies[repr(new[number])] = reply
+            if reply.fault != TRUNCATED:  # Another run may give it room to finish.
                 self._cache.put(new[number], reply)
         return [
-            self._offers(request, self._cache.get(question) or cut_short[repr(question)])
-            for request, question in questions.items()
+            self._offers(request, replies[repr(own)] or Reply(""))
+            for request, own in questions.items()
         ]
 
     def _offers(self, request: Request, reply: Reply) -> list[str]:
@@ -96,10 +108,10 @@ class ChatReader(Reader):
 
 
 class ChatRewriter:
-    is_slow = True
+    is_slow = takes_any_style = True
 
-    def __init__(self, proposer: ChatProposer, style: str, check: Check | None = None) -> None:
-        self.proposer, self.styles, self._check = proposer, [style], check
+    def __init__(self, proposer: ChatProposer, check: Check | None = None) -> None:
+        self.proposer, self.styles, self._check = proposer, list(ready_styles()), check
 
     def goal(self, style: str) -> Style:
         return described_style(style)
@@ -108,10 +120,13 @@ class ChatRewriter:
         pass
 
     def pipeline(self, options: RewriteOptions) -> Pipeline:
+        if options.strength not in (0, DEFAULT_STRENGTH):
+            raise InputError("a chat model has no strength; say how much in the description")
         reader = ChatReader(PASSAGE_WORDS)
         pipeline = Pipeline(Reranker([self.proposer], [], {}), options=options, reader=reader)
         if options.check and self._check:
-            return pipeline.checked(self._check, [self.proposer.revise])
+            others = [self.proposer.vary] * (options.nbest - 1) * options.varies
+            return pipeline.checked(self._check, [self.proposer.revise, *others])
         return pipeline
 
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:

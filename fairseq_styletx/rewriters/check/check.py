@@ -38,6 +38,8 @@ MOST_TOKENS = 512
 SPAN_MARGIN = 1.0
 # The log-odds from which another attempt avoids a word.
 SUSPECT = -1.5
+# What the worst word of a rewrite that has its style usually gets.
+IN_STYLE = -2.0
 
 
 class VerdictNetwork(Protocol):
@@ -80,7 +82,10 @@ def _worst(words: Mapping[Span, float]) -> tuple[float, Span]:
     return highest, (0, 0)
 
 
-def features_of(attempt: Attempt, row: Comparison, opinion: Opinion) -> dict[str, float]:
+def features_of(
+    attempt: Attempt, row: Comparison, opinion: Opinion, judges_style: bool = True
+) -> dict[str, float]:
+    """Unless it `judges_style`, the rewrite is taken to have it."""
     request, rewrite = attempt.request, attempt.candidate.text
 
     def highest(side: int, output: int) -> float:
@@ -89,11 +94,11 @@ def features_of(attempt: Attempt, row: Comparison, opinion: Opinion) -> dict[str
     by_wording = not request.goal.by_meaning
     return {
         "intercept": 1.0,
-        "verdict usable": _log_odds(opinion, USABLE),
+        "verdict usable": _log_odds(opinion, USABLE, *[LEFTOVER] * (not judges_style)),
         "verdict harmful": _log_odds(opinion, *HARMS),
         "harm in source": highest(SOURCE, HARM),
         "harm in rewrite": highest(REWRITE, HARM),
-        "word against style": highest(REWRITE, AGAINST_STYLE),
+        "word against style": highest(REWRITE, AGAINST_STYLE) if judges_style else IN_STYLE,
         "words lost": by_wording * unmatched_share(request.text, rewrite),
         "words added": by_wording * unmatched_share(rewrite, request.text),
     }
@@ -160,7 +165,7 @@ class LearntCheck:
                 )
             return Assessment(problems)
         is_known = self._knows(request)
-        features = features_of(attempt, *read)
+        features = features_of(attempt, *read, is_known or is_unchanged)
         usable, harmful = (
             chance(own, features) for own in (self.settings.usable, self.settings.harmful)
         )
@@ -170,11 +175,11 @@ class LearntCheck:
         if harmful > MOST_HARM and not (problems or is_unchanged):
             problems.append(_learnt_problem(attempt, *read, HARMS))
         if not problems and usable < (LEAST_UNCHANGED if is_unchanged else LEAST_USABLE):
-            kinds = [LEFTOVER] if is_unchanged else [LEFTOVER, CLUMSY, *HARMS]
+            kinds = [LEFTOVER] if is_unchanged else [*[LEFTOVER] * is_known, CLUMSY, *HARMS]
             problems.append(_learnt_problem(attempt, *read, kinds))
         in_style = 1 - math.exp(read[1].verdicts[VERDICTS.index(LEFTOVER)]) if is_known else None
         suspects = [problem.after for problem in problems if problem.after != rewrite]
-        for output in (HARM, AGAINST_STYLE):
+        for output in (HARM, AGAINST_STYLE) if is_known else (HARM,):
             words = _word_log_odds(rewrite, *read, REWRITE, output)
             suspects += [rewrite[slice(*span)] for span in words if words[span] > SUSPECT]
         return Assessment(problems, round(usable, 3), in_style, suspects, features)

@@ -4,55 +4,88 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from fairseq_styletx.data.prompts import Prompts
+from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.protocols import Candidate, Request, Reviser
 from fairseq_styletx.rewriters.pretrained.batching import batches
+from fairseq_styletx.rewriters.pretrained.copying import START, source_pairs
 from fairseq_styletx.rewriters.pretrained.network import Network
-from fairseq_styletx.rewriters.pretrained.search import Continuation, Task, beam_search
+from fairseq_styletx.rewriters.pretrained.search import Task, beam_search
+from fairseq_styletx.storage.style import Style
 from fairseq_styletx.text.replacing import replaced
 
 # In nats: for a word that the check doubts, for one that an earlier attempt brought in, and for
 # one that the style uses sparingly, if the context has it.
 SUSPECT_COST, REPEAT_COST, SPARING_COST = 4.0, 2.0, 2.0
+# For each pair of words that a variant shares with an earlier one, and in the attempts to spare.
+REWORDING_COST, SPARE_REWORDING_COSTS = 3.0, (4.0, 2.0)
 # What a second attempt adds to the cost of each token that is no copy, after a likely harm.
 CAUTION = 1.5
 # A rewrite less likely than this to have the style was too cautious.
 TIMID = 0.7
 
 
+def _own_tokens(prompts: Prompts, text: str) -> set[int]:
+    """Wherever in a sentence its words may come to stand."""
+    spellings = (s for word in text.split() for s in (word, f" {word}", word.capitalize()))
+    return {prompts.end, *(token for spelling in spellings for token in prompts.tokens(spelling))}
+
+
 @dataclass(frozen=True)
 class Attempts:
-    """`closeness` is the cost of each token that is not copied from the source.
+    """`closeness` gives the cost of each token that is not copied from the source.
 
-    A `varied` attempt avoids the earlier ones' new words. Any other mends the best one's fault.
+    A `varied` attempt avoids the earlier ones' new words, or else pays `rewording` to repeat any of
+    their phrases. Any other mends the best one's fault.
     """
 
-    model: Callable[[], Network]
+    model: Callable[[Style], Network]
     prompt: Callable[[Request], list[int]]
-    closeness: float
+    closeness: Callable[[Style], float]
     varied: bool = False
+    rewording: float = 0.0
 
-    def revisers(self, wanted: int) -> list[Reviser]:
-        return [self, *[replace(self, varied=True)] * wanted]
+    def revisers(self, options: RewriteOptions) -> list[Reviser]:
+        if options.varies and options.nbest > 1:
+            costs = [REWORDING_COST] * (options.nbest - 1) + [*SPARE_REWORDING_COSTS]
+            return [replace(self, varied=True, rewording=cost) for cost in costs]
+        return [self, *[replace(self, varied=True)] * options.nbest]
 
     def __call__(
         self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]] = ()
     ) -> list[list[str]]:
-        if not requests:
-            return []
-        model, found = self.model(), dict[int, list[Continuation]]()
-        tasks = [self._task(r, rankings[n] if rankings else None) for n, r in enumerate(requests)]
-        for batch in batches([len(task.source) for task in tasks], model.on_cpu):
-            beams = beam_search(model, [tasks[index] for index in batch], 1, asks=False)
-            found |= zip(batch, beams, strict=True)
-        texts = ([model.prompts.text(h.tokens) for h in found[i]] for i in range(len(requests)))
-        return [
-            [replaced(text, request.goal.replacements) for text in own if text]
-            for request, own in zip(requests, texts, strict=True)
-        ]
+        earlier = dict(zip(requests, rankings, strict=bool(rankings)))
+        found: dict[Request, list[str]] = {}
+        for language in dict.fromkeys(request.goal.language for request in requests):
+            own = [request for request in requests if request.goal.language == language]
+            model, replacements = self.model(own[0].goal), own[0].goal.replacements
+            tasks = [self._task(model.prompts, request, earlier.get(request)) for request in own]
+            for batch in batches([len(task.source) for task in tasks], model.on_cpu):
+                beams = beam_search(model, [tasks[index] for index in batch], 1, asks=False)
+                for index, beam in zip(batch, beams, strict=True):
+                    texts = filter(None, (model.prompts.text(best.tokens) for best in beam))
+                    found[own[index]] = [replaced(text, replacements) for text in texts]
+        return [found[request] for request in requests]
 
-    def _task(self, request: Request, earlier: Sequence[Candidate] | None) -> Task:
-        prompts, costs = self.model().prompts, defaultdict[int, float](float)
-        source, closeness = prompts.tokens(request.text), self.closeness
+    def _stale(
+        self, prompts: Prompts, earlier: Sequence[Candidate]
+    ) -> dict[tuple[int, int], float]:
+        """Only a word in lower case may give way, so that no name, number or spelling does."""
+        costs = defaultdict[tuple[int, int], float](float)
+        for candidate in earlier if self.rewording else ():
+            tokens = prompts.tokens(candidate.text)
+            for before, token in source_pairs(tokens):
+                word = prompts.text([token])
+                starts_a_word = prompts.tokens(f" {word}") == [token] and word.islower()
+                if word.isalpha() and (starts_a_word or before == START):
+                    costs[before, token] = self.rewording
+        return costs
+
+    def _task(
+        self, prompts: Prompts, request: Request, earlier: Sequence[Candidate] | None
+    ) -> Task:
+        source, closeness = prompts.tokens(request.text), self.closeness(request.goal)
+        costs = defaultdict[int, float](float)
 
         def avoid(words: Sequence[str], cost: float) -> None:
             """A word's cost falls on its first token, after which it could only be misspelt."""
@@ -66,17 +99,27 @@ class Attempts:
             dict.fromkeys(() if "add_lines" in request.goal.may else prompts.line_breaks, 50)
         )
         typed = request.text.lower()
+        # A gain for the source's own tokens comes to the same as a cost for all others.
+        for token in _own_tokens(prompts, request.text) if request.goal.novelty else ():
+            costs[token] -= request.goal.novelty
         said = " ".join(rewrite for _, rewrite in request.context).lower()
         avoid([w for w in request.goal.sparing if w in said and w not in typed], SPARING_COST)
         assessments = [c.assessment for c in earlier or () if c.assessment]
         avoid([word for found in assessments for word in found.suspects], SUSPECT_COST)
         if self.varied:
             words = (word.strip(".,;:!?") for c in earlier or () for word in c.text.split())
-            avoid([word for word in words if word.lower() not in typed], REPEAT_COST)
+            new = [word for word in words if word.lower() not in typed]
+            avoid([] if self.rewording else new, REPEAT_COST)
             closeness /= 4
         elif earlier is not None:
             is_copy = bool(earlier) and earlier[0].text == request.text
             is_timid = assessments and (assessments[0].in_style or 1) < TIMID
             closeness = min(closeness - CAUTION, 0) if is_copy or is_timid else closeness + CAUTION
-        task = Task.of(self.prompt(request), source, edit_cost=closeness, token_costs=costs)
+        task = Task.of(
+            self.prompt(request),
+            source,
+            edit_cost=closeness,
+            token_costs=costs,
+            pair_costs=self._stale(prompts, earlier or ()),
+        )
         return task._replace(limit=task.limit * (2 if "grow" in request.goal.may else 1))

@@ -3,11 +3,14 @@
 import math
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from fairseq_styletx.data.prompts import Encoded
+from fairseq_styletx.pipeline.checking import GOOD_ENOUGH
 from fairseq_styletx.pipeline.explanation import ExplainedLine
+from fairseq_styletx.pipeline.goals import described_style
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, RewriteOptions
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.protocols import Candidate, Request, StyleVerdict
@@ -15,22 +18,31 @@ from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.rewriters.check.check import LearntCheck
 from fairseq_styletx.rewriters.pretrained.attempts import Attempts
+from fairseq_styletx.rewriters.pretrained.few_shot import few_shot, question, refuse_too_long
 from fairseq_styletx.rewriters.pretrained.judging import StyleScores, explained, word_keeping
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.storage.adapter import AdapterSettings
-from fairseq_styletx.storage.style import FOLDER, SUFFIX, Style
+from fairseq_styletx.storage.described import DescribedPrompt
+from fairseq_styletx.storage.style import FOLDER, MOST_CHARACTERS, Style, load_style
 from fairseq_styletx.text.passages import PASSAGE_WORDS
 
 # From no strength to full strength, the cost of changing a token falls by this much.
 STRENGTH_RANGE = 6.0
 CPU_CHUNK, GPU_CHUNK = 24, 128
+# Of those that are shown by samples.
+STYLES_KEPT = 16
 
 
 def _with_verdicts(attempts: Attempts, requests: Sequence[Request]) -> list[list[Candidate]]:
-    """A text that the model leaves alone at its first attempt has the style already."""
+    """A text that the model leaves alone has the style already, if an example was left so too."""
+
+    def candidate(request: Request, text: str) -> Candidate:
+        is_meant = text == request.text and any(a == b for a, b in request.goal.pairs)
+        return Candidate(text, verdict=StyleVerdict(request.style, None) if is_meant else None)
+
     return [
-        [Candidate(t, verdict=StyleVerdict(r.style, None) if t == r.text else None) for t in texts]
-        for r, texts in zip(requests, attempts(requests), strict=True)
+        [candidate(request, text) for text in texts]
+        for request, texts in zip(requests, attempts(requests), strict=True)
     ]
 
 
@@ -42,11 +54,12 @@ class PromptedRewriter:
     ) -> None:
         self._settings, self._load, self._check = AdapterSettings.load(folder), load, check
         self.styles, self.is_slow = self._settings.styles, on_cpu
-        self._goals = {
-            name: Style.load(folder / FOLDER / f"{name}{SUFFIX}") for name in self.styles
-        }
+        self._goals = {name: load_style(folder / FOLDER, name) for name in self.styles}
+        self._general = DescribedPrompt.load(folder)
+        self.takes_any_style = self._general is not None
         self._network: Network | None = None
         self._lock = threading.Lock()
+        self._plain = lru_cache(STYLES_KEPT)(self._made_plain)
 
     def _loaded(self) -> Network:
         with self._lock:
@@ -59,38 +72,71 @@ class PromptedRewriter:
     def goal(self, style: str) -> Style:
         return self._goals[style]
 
-    def _reading(self, goal: Style) -> Network:
-        network = self._loaded()
-        return network.for_one_thread(
-            network.prompts.prefix(goal.instruction, goal.pairs, goal.name)
-        )
+    def _made_plain(self, samples: tuple[str, ...]) -> list[list[str]]:
+        """Pairs that lead to the samples (Krishna et al., 2020)."""
+        assert self._general
+        plain = Style(self._general.plain)
+        found = self._attempts(0)([Request(text, plain.name, described=plain) for text in samples])
+        return [
+            [own[0], text]
+            for text, own in zip(samples, found, strict=True)
+            if own and own[0] != text and len(own[0]) <= MOST_CHARACTERS
+        ]
 
-    def _prompt(self, request: Request) -> list[int]:
-        """The passages before it are earlier turns of the chat."""
-        prompts, name = self._loaded().prompts, request.goal.name
-        earlier = [pair for pair in request.context if pair[1]]
-        return [*prompts.turns(earlier, name), *prompts.turn(request.text, name)]
+    def _paired(self, goal: Style) -> Style:
+        if not (goal.samples and self._general) or goal.pairs:
+            return goal
+        return replace(goal, pairs=self._plain(tuple(goal.samples)))
+
+    def _reading(self, goal: Style) -> tuple[Network, list[int]]:
+        """The network after the style's prefix, and what stands between that and a text."""
+        network = self._loaded()
+        prefix, opening = few_shot(network.prompts, self._paired(goal), self._general)
+        return network.for_one_thread(prefix), opening
+
+    def _attempts(self, more_closeness: float, is_greedy: bool = False) -> Attempts:
+        """They are for one style, in any of its languages."""
+        readings: dict[str, tuple[Network, list[int]]] = {}
+
+        def reading(goal: Style) -> tuple[Network, list[int]]:
+            if goal.language not in readings:
+                readings[goal.language] = self._reading(goal)
+            return readings[goal.language]
+
+        def prompt(request: Request) -> list[int]:
+            network, opening = reading(request.goal)
+            return opening + question(network.prompts, request, self._paired(request.goal))
+
+        return Attempts(
+            lambda goal: reading(goal)[0],
+            prompt,
+            lambda goal: 0 if is_greedy else goal.closeness + more_closeness,
+        )
 
     def pipeline(self, options: RewriteOptions) -> Pipeline:
         """The check is its only judge, so it ranks the attempts even if none is to be held back."""
         goal = options.goal
         assert goal
-        closeness = goal.closeness + STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
-        attempts = Attempts(
-            cache(partial(self._reading, goal)), self._prompt, closeness * options.rerank
-        )
-        reader = Reader(PASSAGE_WORDS, CPU_CHUNK if self.is_slow else GPU_CHUNK, takes_turns=True)
+        refuse_too_long(goal)
+        more_closeness = STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
+        attempts = self._attempts(more_closeness, is_greedy=not options.rerank)
+        size = CPU_CHUNK if self.is_slow else GPU_CHUNK
+        reader = Reader(PASSAGE_WORDS, size, takes_turns=True, follows_examples=True)
         first = Reranker([partial(_with_verdicts, attempts)], [], {})
         pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
             return pipeline
-        return pipeline.checked(self._check, attempts.revisers(options.nbest))
+        # Of a style that it does not know, the check would like the most timid attempt best.
+        is_known = goal == self._goals.get(goal.name) and goal.name in self._check.settings.styles
+        return pipeline.checked(self._check, attempts.revisers(options), GOOD_ENOUGH * is_known)
 
     def _scores(self, text: str, goal: Style) -> StyleScores:
         """The text has the style as surely as the model would keep the word that it likes least."""
-        network = self._reading(goal)
+        request = Request(text, goal.name, described=goal)
+        network, opening = self._reading(request.goal)
         prompts = network.prompts
-        turn, copy = prompts.turn(text, goal.name), [*prompts.tokens(text), prompts.end]
+        turn = opening + question(prompts, request, self._paired(request.goal))
+        copy = [*prompts.tokens(text), prompts.end]
         [scored] = network.read([Encoded([*turn, *copy], len(turn), len(turn) + len(copy))])
         words, keeping = word_keeping(prompts, text, scored.log_probs)
         least = float(keeping.min(initial=-1e-6))
@@ -99,5 +145,8 @@ class PromptedRewriter:
     def explain(self, text: str, style: str | None, target: str | None = None) -> ExplainedLine:
         opposites, known = self._settings.opposites, style or target
         names = dict.fromkeys([known, opposites.get(known, known)]) if known else self.styles
-        scores = {name: self._scores(text, self._goals[name]) for name in names}
+        scores = {
+            name: self._scores(text, self._goals.get(name) or described_style(name))
+            for name in names
+        }
         return explained(text, scores, style, opposites)

@@ -58,6 +58,8 @@ def has_leftover(ranking: Sequence[Candidate]) -> bool:
 
 
 class PretrainedRewriter:
+    takes_any_style = False
+
     def __init__(
         self,
         model: Network,
@@ -104,8 +106,10 @@ class PretrainedRewriter:
         if not (options.check and self.check):
             return pipeline
         prompt = judge.model.prompts.prompt
-        attempts = Attempts(lambda: judge.model, lambda r: prompt(r.text, r.style), closeness=0)
-        return pipeline.checked(self.check, attempts.revisers(1))
+        attempts = Attempts(
+            lambda _: judge.model, lambda r: prompt(r.text, r.style), closeness=lambda _: 0
+        )
+        return pipeline.checked(self.check, attempts.revisers(options))
 
     def goal(self, style: str) -> Style:
         settings = self.model.settings

@@ -18,7 +18,7 @@ from fairseq_styletx.rewriters.pretrained.network import Network
 # A rewrite may have this many tokens for each of the source's, and this many more.
 LENGTH_RATIO, LENGTH_MARGIN = 2, 24
 # So that a greedy search with costs has tokens to turn to.
-FEWEST_CHOICES = 6
+FEWEST_CHOICES = 12
 
 
 class Task(NamedTuple):
@@ -30,6 +30,7 @@ class Task(NamedTuple):
     copy_weight: float = 0.0
     edit_cost: float = 0.0
     token_costs: Mapping[int, float] = MappingProxyType({})
+    pair_costs: Mapping[tuple[int, int], float] = MappingProxyType({})
 
     @classmethod
     def of(cls, prompt: list[int], source: Sequence[int], **costs: Any) -> "Task":
@@ -59,8 +60,8 @@ def beam_search(
     """For each task, up to `beam` rewrites that end within its limit, the best first.
 
     A score is the log-probability, plus `copy_weight` times that of the copied tokens, less
-    `edit_cost` for each other token, and less any `token_costs`. A hypothesis is given up when it
-    falls `margin` below the best. Unless it `asks`, no verdict is read.
+    `edit_cost` for each other token, and less any `token_costs` and `pair_costs`. A hypothesis is
+    given up when it falls `margin` below the best. Unless it `asks`, no verdict is read.
     """
     # One more than the beam, since the likeliest may be a copy, and lose its place.
     count = beam + 1 if asks else max(beam + 1, FEWEST_CHOICES)
@@ -103,7 +104,7 @@ def _extensions(
         ends_alike = token == prompts.end and last in task.source[-1:]
         score = old.score + log_prob * (1 + task.copy_weight * is_copy)
         score -= task.edit_cost * (not (is_copy or ends_alike))
-        score -= task.token_costs.get(token, 0.0)
+        score -= task.token_costs.get(token, 0.0) + task.pair_costs.get((last, token), 0.0)
         log_probs = [*old.log_probs, log_prob]
         if token == prompts.end:
             yield Continuation(old.row, old.tokens, log_probs, score, [*closing], has_ended=True)

@@ -39,6 +39,10 @@ class SmallRewriter:
         return self.networks.corpus.styles
 
     @property
+    def takes_any_style(self) -> bool:
+        return False
+
+    @property
     def is_slow(self) -> bool:
         return bool(self.networks.options.teacher) and self.networks.rewriter.device.type == "cpu"
 

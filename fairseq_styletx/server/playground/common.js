@@ -54,7 +54,7 @@ async function parsed(response) {
 export const ask = async (...request) => parsed(await call(...request));
 
 export function settings() {
-  const to = document.querySelector("[name=style]:checked")?.value;
+  const to = $("description").value.trim() || document.querySelector("[name=style]:checked")?.value;
   return { to, strength: $("strength").valueAsNumber };
 }
 
@@ -72,6 +72,6 @@ export function uploadOf(file) {
 
 export function save(blob, name, style) {
   const href = URL.createObjectURL(blob);
-  element("a", { href, download: name.replace(/(\.[^.]*)?$/, (end) => `.${style}${end}`) }).click();
+  element("a", { href, download: name.replace(/(\.[^.]*)?$/, (end) => `.${style.replace(/[^\p{L}\d]+/gu, "-").slice(0, 40)}${end}`) }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

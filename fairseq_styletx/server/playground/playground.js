@@ -14,6 +14,8 @@ async function loadModel() {
     $("styles").replaceChildren(
       ...styles.map((style) => element("label", {}, element("input", choice(style)), " ", style)),
     );
+    $("describing").hidden = !model.takes_any_style;
+    $("strength").disabled = model.is_chat;
     $("key-form").hidden = true;
     say("message", "");
   } catch (error) {
@@ -59,7 +61,12 @@ $("text").oninput = () => {
   $("text").style.height = `${$("text").scrollHeight + 2}px`;
   review.refresh();
 };
-$("strength").oninput = $("styles").oninput = settingsChanged;
+$("strength").oninput = $("description").oninput = settingsChanged;
+$("styles").onclick = ({ target }) => {
+  if (!target.matches("input")) return;
+  $("description").value = "";
+  settingsChanged();
+};
 $("strength").onchange = $("styles").onchange = () => review.followsSettings() && review.rewrite();
 $("halt").onclick = review.stop;
 $("close").onclick = () => review.useDocument(null);

@@ -248,7 +248,7 @@ function heatedWord({ text, relevance }) {
 
 async function showHeat(signal) {
   const { to, source: text } = shown.inputs;
-  if (shown.hasHeat || upload || text.length > MOST_HEAT_CHARACTERS) return;
+  if (shown.hasHeat || model.is_chat || upload || text.length > MOST_HEAT_CHARACTERS) return;
   // At strength 0 nothing is rewritten a second time.
   const { sentences } = await ask("v1/explain", { text, to, strength: 0 }, signal);
   const lines = sentences.map(({ source }) => {

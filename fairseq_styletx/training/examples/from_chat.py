@@ -8,15 +8,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_styletx.errors import InputError
-from fairseq_styletx.formats.corpus.aligned import Aligned
-from fairseq_styletx.formats.corpus.pairs import MIN_PAIRS, Direction, PairCorpus
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.protocols import Attempt, Request
 from fairseq_styletx.rewriters.chat.choice import ChatChoice, counted
 from fairseq_styletx.rewriters.chat.rewriter import ChatProposer, ChatRewriter
 from fairseq_styletx.rewriters.opening import load_classifier
 from fairseq_styletx.rewriters.pretrained.entailment import Entailment
+from fairseq_styletx.storage.style import Style
+from fairseq_styletx.training.examples.written import NO_TIME, Written
 
 # Between two looks at the clock.
 CHUNK = 16
@@ -25,20 +24,18 @@ SECONDS_BETWEEN_LINES = 30
 LEAST_ENTAILMENT = 0.2
 
 
-def _ask(rewriter: ChatRewriter, texts: Sequence[str], seconds: float) -> list[Attempt]:
+def _ask(
+    rewriter: ChatRewriter, goal: Style, texts: Sequence[str], seconds: float
+) -> list[Attempt]:
     """The rewrites that passed the pipeline. The rest are counted by the proposer."""
-    pipeline, [style], dropped = (
-        rewriter.pipeline(RewriteOptions()),
-        rewriter.styles,
-        rewriter.proposer.dropped,
-    )
+    pipeline, dropped = rewriter.pipeline(RewriteOptions(goal=goal)), rewriter.proposer.dropped
     started = last_line = time.monotonic()
     attempts = []
     for first in range(0, len(texts), CHUNK):
         chunk = texts[first : first + CHUNK]
-        requests = [pipeline.request(text, style) for text in chunk]
+        requests = [pipeline.request(text, goal.name) for text in chunk]
         if time.monotonic() - started > seconds and rewriter.proposer.unanswered(requests):
-            dropped["texts that were not asked about, for lack of time"] += len(chunk)
+            dropped[NO_TIME] += len(chunk)
             continue
         for request, ranking in zip(requests, pipeline.ranker.rank(requests), strict=True):
             if ranking and ranking[0].text == request.text:
@@ -64,34 +61,23 @@ def keeping_meaning(
     return kept
 
 
-def written_pairs(
+def written_by_chat(
     chat: ChatChoice,
+    goal: Style,
     texts: Sequence[str],
-    direction: Direction,
     cache: Path,
     entailment_model: str,
     seconds: float,
-) -> PairCorpus:
+) -> Written:
     """No new request is begun after so many `seconds`."""
-    own, style = direction
-    described = chat.described()
-    rewriter = ChatRewriter(ChatProposer(chat.open(), described, cache), style)
-    count = rewriter.proposer.unanswered(Request(text, style) for text in dict.fromkeys(texts))
+    rewriter = ChatRewriter(ChatProposer(chat.open(), cache))
+    requests = (Request(text, goal.name, described=goal) for text in dict.fromkeys(texts))
+    count = rewriter.proposer.unanswered(requests)
     earlier = f", besides {len(texts) - count:,} that were answered before" * (count < len(texts))
     tqdm.write(chat.notice(counted(count) + earlier), sys.stderr)
-    attempts, dropped = _ask(rewriter, texts, seconds), rewriter.proposer.dropped
+    attempts, dropped = _ask(rewriter, goal, texts, seconds), rewriter.proposer.dropped
     if entailment_model:
         attempts = keeping_meaning(
             attempts, Entailment(entailment_model, [], load_classifier), dropped
         )
-    if len(attempts) < MIN_PAIRS:
-        counts = ", ".join(f"{reason}: {count:,}" for reason, count in (+dropped).items())
-        raise InputError(
-            f"{chat.name} gave {len(attempts)} usable rewrites and {MIN_PAIRS} are needed "
-            f"({counts}); give --examples or a larger model, with another --out"
-        )
-    pairs = [*described.pairs, *((request.text, candidate.text) for request, candidate in attempts)]
-    rows = [{own: [source], style: [target]} for source, target in pairs]
-    corpus = PairCorpus.of(Aligned([own, style], rows, []), [direction], cache)
-    corpus.dropped.update(+dropped)
-    return corpus
+    return Written([(request.text, candidate.text) for request, candidate in attempts], dropped)

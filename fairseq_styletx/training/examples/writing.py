@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
+from fairseq_styletx.api import StyleTransfer
 from fairseq_styletx.data.noise.phrases import PhraseNoise
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.cleaning import sample
@@ -16,7 +17,8 @@ from fairseq_styletx.storage.finding import find_adapter, find_model, styles_of
 from fairseq_styletx.storage.layout import SUMMARY, UNPAIRED
 from fairseq_styletx.storage.steering import Steering
 from fairseq_styletx.training.examples import counting, from_noise, rehearsal
-from fairseq_styletx.training.examples.from_chat import written_pairs
+from fairseq_styletx.training.examples.from_chat import written_by_chat
+from fairseq_styletx.training.examples.from_ready import written_by_ready
 from fairseq_styletx.training.inputs import TrainingData
 
 MOST_REFINED = 40_000
@@ -48,14 +50,18 @@ def write_examples_folder(
     entailment_model: str = "",
     seconds: float = math.inf,
 ) -> list[str]:
-    """Returns what was kept and dropped. The last two arguments are for a chat model's pairs."""
+    """Returns what was kept and dropped. The last two arguments are for a model's pairs."""
     start = data.given.start
     known = styles_of(find_model(start)) if start else []
     pairs, summary, files = data.pairs, data.summary, {}
-    if data.given.chat:
-        [texts], [direction] = data.texts.values(), data.directions
-        replies = folder / cache.FILE_NAME
-        pairs = written_pairs(data.given.chat, texts, direction, replies, entailment_model, seconds)
+    if writer := data.given.writer:
+        [texts], [direction], goal = data.texts.values(), data.directions, writer.style
+        if writer.chat:
+            replies = folder / cache.FILE_NAME
+            written = written_by_chat(writer.chat, goal, texts, replies, entailment_model, seconds)
+        else:
+            written = written_by_ready(StyleTransfer.load(), goal, texts, folder, seconds)
+        pairs = written.corpus(writer, direction, folder)
         summary = [*summary, *pairs.summary]
     elif data.texts:
         texts_by_style = sample(data.texts, MOST_REFINED // len(data.directions))

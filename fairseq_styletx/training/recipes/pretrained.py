@@ -30,7 +30,9 @@ def _advice(adaptation: Adaptation) -> list[str]:
         name = "fast (ready has no adapter)" if given.start == "ready" else given.from_model
         lines.append(f"It starts from {name}, and rehearses {how}")
         lines[-1] += f", to keep {', '.join(kept)}" if kept else ""
-    elif adaptation.language == "en" and not (job.backbone or data.corpus):
+    elif adaptation.language == "en" and not (
+        job.backbone or data.corpus or adaptation.backbone.is_large
+    ):
         lines.append(
             "hint: --from-model fast adds the style to the fast model, which is a head start"
         )
@@ -60,12 +62,12 @@ class PretrainedRecipe:
     @property
     def settings(self) -> dict[str, Any]:
         """An endpoint's key is no part of them."""
-        given = self.job.data.given
+        given, writer = self.job.data.given, self.job.data.given.writer
         return self.job.settings | {
             "from-model": given.start,
             "backbone": self.adaptation.start.backbone,
-            "llm": given.chat and given.chat.lasting_name,
-            "to": given.chat and given.chat.description,
+            "llm": writer and writer.chat and writer.chat.lasting_name,
+            "to": writer and writer.to,
             "data": self.job.data.digest,
         }
 
@@ -76,9 +78,9 @@ class PretrainedRecipe:
 
         job, adaptation, data, goal = self.job, self.adaptation, self.job.data, self.adaptation.goal
         notes = [job.difference] if adaptation.new_styles else []
-        if chat := data.given.chat:
-            # Read now to refuse a bad file. The stage that asks gives the notice, with its count.
-            chat.described()
+        notes += filter(None, [adaptation.backbone.reason])
+        if chat := data.given.writer and data.given.writer.chat:
+            # The stage that asks gives the notice, with its count.
             requests = f"at most {sum(map(len, data.texts.values())):,} requests"
             notes += [chat.notice(requests)] if is_dry else []
         if not is_dry:

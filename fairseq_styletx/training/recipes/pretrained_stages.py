@@ -16,10 +16,12 @@ from fairseq_styletx.training.recipes.stage import Schedule, Stage, training_sta
 
 # Of the default backbone on one core, for a sentence: to learn from it, and to rewrite it.
 LEARNING_SECONDS, REWRITING_SECONDS = 0.7, 1.0
-# For a reply from an endpoint, and from a chat model of 2B parameters on one core.
-ENDPOINT_SECONDS, LOCAL_CHAT_SECONDS = 1, 10
+# For a reply from an endpoint; and on one core, from the ready model and a chat model of its size.
+ENDPOINT_SECONDS, READY_SECONDS, LOCAL_CHAT_SECONDS = 1, 4, 10
 # To load the backbone; to export it; and to convert it and rewrite a few texts for the verdict.
 LOADING_SECONDS, EXPORT_SECONDS, REPORT_SECONDS = 12, 10, 30
+# For the ready model to read some pairs, and to rewrite the same texts.
+COMPARING_SECONDS = 150
 BATCH, GPU_BATCH = 4, 32
 # Without a time limit or a GPU, so many pairs take about an hour.
 MOST_PAIRS = 3000
@@ -40,28 +42,30 @@ def _pair_count(job: Job) -> int:
     if data.pairs:
         return len(data.pairs.train)
     texts = sum(map(len, data.texts.values()))
-    return texts if job.data.given.chat else min(from_noise.MOST_PAIRS, texts // 2)
+    return texts if job.data.given.writer else min(from_noise.MOST_PAIRS, texts // 2)
 
 
-def _pairs_shown(job: Job) -> int:
+def _pairs_shown(adaptation: Adaptation) -> int:
     """Three passes over a few pairs, and one over many."""
+    job = adaptation.job
     count = _pair_count(job)
     shown = max(count, min(3 * count, 1500))
     if job.hardware.has_gpu:
         return max(2 * count, shown)
-    return shown if job.minutes else min(shown, MOST_PAIRS)
+    return shown if job.minutes else min(shown, MOST_PAIRS // adaptation.slowness)
 
 
 def _refines(job: Job) -> bool:
-    return bool(job.data.texts) and not job.data.given.chat
+    return bool(job.data.texts) and not job.data.given.writer
 
 
-def teaches_judging(job: Job) -> bool:
+def teaches_judging(adaptation: Adaptation) -> bool:
+    job, seconds = adaptation.job, LEARNING_SECONDS * adaptation.slowness
     if job.data.given.start or _refines(job):
         return True
     timed = job.minutes and not job.hardware.has_gpu
-    affordable = 60 * (job.minutes or 0) / (GROWTH * LEARNING_SECONDS) if timed else math.inf
-    return min(_pairs_shown(job), affordable) >= PAIRS_FOR_JUDGING
+    affordable = 60 * (job.minutes or 0) / (GROWTH * seconds) if timed else math.inf
+    return min(_pairs_shown(adaptation), affordable) >= PAIRS_FOR_JUDGING
 
 
 def _model_flags(adaptation: Adaptation) -> list[str]:
@@ -88,7 +92,7 @@ def _stage(
     if job.data.given.start:
         flags += f" --rehearsal {DATA}/{rehearsal.FILE_NAME} --rehearsal-size {pairs}"
         pairs *= 2
-    if teaches_judging(job):
+    if teaches_judging(adaptation):
         flags += f" --spoiled-share {SPOILED_SHARE}"
     else:
         flags, growth = f"{flags} --spoiled-share 0 --verdict-weight 0", 1.15
@@ -98,10 +102,12 @@ def _stage(
     """
     # A short training gains most from many updates, and a long one from steady ones.
     batch = GPU_BATCH if hardware.has_gpu and pairs * rounds > MOST_PAIRS else BATCH
-    batch *= 2 if batch == BATCH and teaches_judging(job) else 1
-    schedule = Schedule(rounds, pairs, batch, rounds * pairs * growth * LEARNING_SECONDS, growth)
+    batch *= 2 if batch == BATCH and teaches_judging(adaptation) else 1
+    seconds = rounds * pairs * growth * LEARNING_SECONDS * adaptation.slowness
+    schedule = Schedule(rounds, pairs, batch, seconds, growth)
     stage = training_stage(name, flags, schedule, job.seed, hardware, DATA, clip_norm=1)
-    return replace(stage, keeps_last=True, reserved=LOADING_SECONDS, enough_updates=ENOUGH_UPDATES)
+    loading = LOADING_SECONDS * adaptation.slowness
+    return replace(stage, keeps_last=True, reserved=loading, enough_updates=ENOUGH_UPDATES)
 
 
 def _learning(adaptation: Adaptation) -> Stage:
@@ -110,14 +116,14 @@ def _learning(adaptation: Adaptation) -> Stage:
     size = min(_pair_count(job), ROUND_SIZE * job.hardware.batch_factor)
     flags = f"--lr 3e-4 --from-adapter={shlex.quote(start)}" if start else "--lr 6e-4"
     name = "denoising" if job.data.corpus else "pairs"
-    return _stage(adaptation, name, flags, math.ceil(_pairs_shown(job) / size), size)
+    return _stage(adaptation, name, flags, math.ceil(_pairs_shown(adaptation) / size), size)
 
 
 def _refinement(adaptation: Adaptation, earlier: Stage | None) -> Stage:
     job = adaptation.job
     available = sum(map(len, job.data.texts.values()))
     texts = min(available, ROUND_TEXTS * job.hardware.batch_factor)
-    wanted = min(2 * available, max(_pairs_shown(job) // 4, 2 * texts))
+    wanted = min(2 * available, max(_pairs_shown(adaptation) // 4, 2 * texts))
     if job.minutes and not job.hardware.has_gpu:
         # A round cannot be cut short while its texts are rewritten.
         texts = min(texts, max(8, round(0.06 * 60 * job.minutes / REWRITING_SECONDS)))
@@ -136,15 +142,18 @@ def _refinement(adaptation: Adaptation, earlier: Stage | None) -> Stage:
 
 
 def _examples(adaptation: Adaptation) -> Stage:
-    job, chat = adaptation.job, adaptation.job.data.given.chat
-    by_meaning, filter_model, limit = not (chat or job.are_dialects), "", math.inf
+    job, writer = adaptation.job, adaptation.job.data.given.writer
+    by_meaning, filter_model, limit = not (writer or job.are_dialects), "", math.inf
     seconds: float = 30 if job.data.corpus else 4
-    if chat:
-        is_slow = not (chat.url or job.hardware.has_gpu)
-        filter_model, limit = adaptation.filter_model, ASKING_SHARE * 60 * (job.minutes or math.inf)
-        seconds = min(
-            _pair_count(job) * (LOCAL_CHAT_SECONDS if is_slow else ENDPOINT_SECONDS), limit
+    if writer:
+        each = LOCAL_CHAT_SECONDS if writer.chat else READY_SECONDS
+        each = (
+            ENDPOINT_SECONDS if job.hardware.has_gpu or (writer.chat and writer.chat.url) else each
         )
+        # The ready model's rewrites have been through the check.
+        filter_model = adaptation.filter_model if writer.chat else ""
+        limit = ASKING_SHARE * 60 * (job.minutes or math.inf)
+        seconds = min(_pair_count(job) * each, limit)
     command = ["styletx", "prepare", *job.data.given.arguments, "--out", DATA]
     command += ["--by-meaning"] * by_meaning
     command += [f"--entailment-model={filter_model}"] if filter_model else []
@@ -160,7 +169,7 @@ def _examples(adaptation: Adaptation) -> Stage:
     return Stage(DATA, command, seconds, action=write)
 
 
-def _export(checkpoint: str) -> Stage:
+def _export(adaptation: Adaptation, checkpoint: str) -> Stage:
     def write(run: Path) -> None:
         from fairseq_styletx.training.export import export
 
@@ -176,7 +185,8 @@ def _export(checkpoint: str) -> Stage:
         "--out",
         MODEL,
     ]
-    stale, reserved = (f"{MODEL}/*",), EXPORT_SECONDS + REPORT_SECONDS
+    stale, reserved = (f"{MODEL}/*",), EXPORT_SECONDS + REPORT_SECONDS * adaptation.slowness
+    reserved += COMPARING_SECONDS * adaptation.is_compared
     return Stage(MODEL, command, EXPORT_SECONDS, stale=stale, reserved=reserved, action=write)
 
 
@@ -185,4 +195,4 @@ def pretrained_stages(adaptation: Adaptation) -> list[Stage]:
     training = [_learning(adaptation)] if adaptation.new_styles or not job.data.corpus else []
     if _refines(job):
         training.append(_refinement(adaptation, training[0] if training else None))
-    return [_examples(adaptation), *training, _export(training[-1].checkpoint)]
+    return [_examples(adaptation), *training, _export(adaptation, training[-1].checkpoint)]

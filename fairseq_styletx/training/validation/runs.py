@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairseq_styletx.api import StyleTransfer
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.diagnosis import shortage
-from fairseq_styletx.formats.corpus.examples import read_examples
+from fairseq_styletx.formats.corpus.examples import Example, read_examples
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.rewriters.opening import open_rewriter
 from fairseq_styletx.storage import card
@@ -18,16 +19,17 @@ from fairseq_styletx.storage.finding import find_start
 from fairseq_styletx.storage.layout import DATA, MODEL, SUMMARY
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.training.job import Job
-from fairseq_styletx.training.recipes.adaptation import Adaptation
-from fairseq_styletx.training.recipes.pretrained_stages import teaches_judging
+from fairseq_styletx.training.recipes.adaptation import LEAST_MINUTES_TO_COMPARE, Adaptation
+from fairseq_styletx.training.recipes.pretrained_stages import COMPARING_SECONDS, teaches_judging
 from fairseq_styletx.training.recipes.stage import Stage
 from fairseq_styletx.training.recipes.weights import SMALL_BELOW_WORDS
 from fairseq_styletx.training.running.stages import updates_made
 from fairseq_styletx.training.validation import verdict
+from fairseq_styletx.training.validation.baseline import compare
 from fairseq_styletx.training.validation.easing import choose_easing
 from fairseq_styletx.training.validation.own_judge import record_unjudged_styles
 from fairseq_styletx.training.validation.report import RunReport
-from fairseq_styletx.training.validation.scores import CorpusJudge, score_pairs
+from fairseq_styletx.training.validation.scores import CorpusJudge, DirectionScores, score_pairs
 from fairseq_styletx.training.validation.verdict import WEAK, Finding, RunVerdict
 
 # Left of a time limit, for the chunk of rewrites that has begun, and for the page.
@@ -78,8 +80,8 @@ def validate_small(
 def _next_step(adaptation: Adaptation) -> str:
     job = adaptation.job
     steps = ["give more --minutes"] if job.minutes else []
-    if job.data.given.chat:
-        steps.append("give the chat model --examples or more texts")
+    if job.data.given.writer:
+        steps.append("give --examples or more texts")
     else:
         steps.append("add pairs" if job.data.pairs else "write 100 pairs for --pairs")
     if not job.data.given.start and adaptation.language == "en":
@@ -101,6 +103,22 @@ def _card(run: Path, adaptation: Adaptation) -> Card:
     )
 
 
+def _against_ready(
+    adaptation: Adaptation, scores: DirectionScores, valid: Sequence[Example], deadline: float
+) -> tuple[list[str], list[Finding]]:
+    """What to say of the comparison, and any fault that it finds."""
+    if not (pairs := adaptation.job.data.pairs):
+        return [], []
+    reason = f"that needs {LEAST_MINUTES_TO_COMPARE} --minutes, and the model to have run here"
+    try:
+        if adaptation.is_compared:
+            found = compare(StyleTransfer.load(), scores, pairs.train, valid, deadline)
+            return [f"Against no training: {found}."], found.findings
+    except InputError as error:
+        reason = str(error)
+    return [f"It was not compared with the untrained ready model: {reason}."], []
+
+
 def validate_pretrained(
     run: Path, adaptation: Adaptation, stages: Sequence[Stage], warnings: Sequence[str]
 ) -> RunReport:
@@ -110,7 +128,7 @@ def validate_pretrained(
     valid, corpus = read_examples(run / DATA / "valid.jsonl"), job.data.corpus
     # A style that the start could judge has proved so on more data than validation has.
     doubted = [*adaptation.start.unjudged_styles, *adaptation.new_styles]
-    taught = [s for s in doubted if s in job.data.styles and teaches_judging(job)]
+    taught = [s for s in doubted if s in job.data.styles and teaches_judging(adaptation)]
     unjudged = record_unjudged_styles(
         run / MODEL, taught, [s for s in doubted if s not in taught], valid
     )
@@ -121,11 +139,16 @@ def validate_pretrained(
     known = _card(run, adaptation)
     model = StyleTransfer(open_rewriter(run), Card(source_styles=known.source_styles))
     judge = CorpusJudge(corpus) if corpus else None
-    directions = judge.score(model, deadline) if judge else score_pairs(model, valid, deadline)
+    own_deadline = deadline - COMPARING_SECONDS * adaptation.is_compared
+    directions = judge.score(model, deadline) if judge else score_pairs(model, valid, own_deadline)
+    del model  # The ready one needs the memory.
+    comparison, lacks = _against_ready(adaptation, directions[0], valid, deadline)
+    notes += comparison
     findings = [
         *(verdict.of_judge(judge.accuracy) if judge else ()),
         *_cut_stages(run, stages, job.minutes),
         *verdict.of_rewrites(directions, judge.accuracy if judge else {}, _next_step(adaptation)),
+        *lacks,
     ]
     summary = read_lines(run / DATA / SUMMARY)
     return _record(

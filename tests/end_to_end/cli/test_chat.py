@@ -1,15 +1,24 @@
 """`styletx transfer --llm`, against a mock endpoint."""
 
 import json
+import pickle
+import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from itertools import cycle
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyarrow import csv as pa_csv
+from pyarrow import json as pa_json
 
+from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.lines import read_lines, write_lines
+from fairseq_styletx.pipeline.goals import own_style
 from fairseq_styletx.rewriters.chat.choice import ChatChoice
-from fairseq_styletx.training.examples.from_chat import written_pairs
+from fairseq_styletx.training.examples.from_chat import written_by_chat
 from tests.support.chat_server import chat_server, failed, said
 from tests.support.helpers import refusal, run
 
@@ -159,8 +168,88 @@ def test_mistakes_get_one_line_and_nothing_is_sent(tmp_path, flags, message):
 def test_a_time_limit_stops_the_asking_but_not_the_use_of_earlier_replies(tmp_path):
     texts = [f"We sail on day {n}." for n in range(40)]
     with chat_server(logged) as server:
-        chat = ChatChoice("mock", "log", server.url)
-        written_pairs(chat, texts[:16], ("a", "b"), tmp_path / "cache", "", 100)
-        corpus = written_pairs(chat, texts, ("a", "b"), tmp_path / "cache", "", -1)
-    assert len(server.requests) == len(corpus.train + corpus.valid) == 16
-    assert corpus.dropped == {"texts that were not asked about, for lack of time": 24}
+        chat, goal = ChatChoice("mock", server.url), own_style("log")
+        written_by_chat(chat, goal, texts[:16], tmp_path / "cache", "", 100)
+        written = written_by_chat(chat, goal, texts, tmp_path / "cache", "", -1)
+    assert len(server.requests) == len(written.pairs) == 16
+    assert written.dropped == {"texts that were not asked about, for lack of time": 24}
+
+
+def test_python_takes_an_endpoint_any_style_and_a_pickle_without_the_key(monkeypatch):
+    monkeypatch.setenv("MOCK_KEY", KEY)
+    with chat_server(logged) as server:
+        model = StyleTransfer.load(llm="mock", llm_url=server.url, llm_key_env="MOCK_KEY")
+        model.prepare()
+        assert server.requests == []
+        model.add_style("salty", [("Hello.", "Ahoy.")])
+        assert KEY.encode() not in (pickled := pickle.dumps(model))
+        assert pickle.loads(pickled).transfer("We sail.", "salty") == "Log: We sail."
+    [request] = server.requests
+    assert (request.key, request.messages[2]["content"]) == (KEY, "Ahoy.")
+
+
+def test_a_saved_style_asks_what_its_description_and_examples_did(tmp_path):
+    (tmp_path / "a.csv").write_text("text,rewrite\nHello there.,Ahoy there.\n")
+    shown, saved = f"--to 'like a log' --examples {tmp_path}/a.csv", tmp_path / "log.json"
+    run(f"styletx styles {shown} --save {saved}")
+    assert json.loads(saved.read_text())["pairs"] == [["Hello there.", "Ahoy there."]]
+    assert "is there already" in refusal(f"styletx styles {shown} --save {saved}")
+    with chat_server(logged) as server:
+        for flags in (shown, f"--to {saved}"):
+            run(f"styletx transfer --llm mock --llm-url {server.url} {flags}", "We sail.")
+    assert server.requests[0].messages == server.requests[1].messages
+
+
+def asked_styles(server):
+    return [re.search(r"Style: (.*)", r.messages[-1]["content"])[1] for r in server.requests]
+
+
+def test_each_row_gets_its_own_style_or_its_labels_opposite(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "text,label\nIt is bad.,Negative\n,\nIt is good.,positive\n"
+    )
+    with chat_server(logged) as server:
+        command = f"styletx transfer {path} --llm mock --llm-url {server.url}"
+        assert run(f"{command} --opposite-of label").stdout.splitlines() == [
+            "text,label,rewrite,to,status,confidence",
+            "It is bad.,Negative,Log: It is bad.,positive,rewritten,0.881",
+            ",",
+            "It is good.,positive,Log: It is good.,negative,rewritten,0.881",
+        ]
+        run(f"{command} --to-column label")
+        assert asked_styles(server) == ["positive", "negative", "negative", "positive"]
+        for cell, message in [("pos", "'pos' is no style"), ("", "the style is blank")]:
+            path.write_text(f"text,label\nIt is bad.,formal\nIt is good.,{cell}\n")
+            assert f"line 3: {message}" in refusal(f"{command} --to-column label")
+        path.write_text("text,label\nIt is bad.,polite\n")
+        assert "polite has no opposite" in refusal(f"{command} --opposite-of label")
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
+def test_variants_get_a_row_each_and_near_copies_none(tmp_path, kind):
+    rows = [{"id": 7, "text": "It is worth nothing at all to me."}, {"id": 8, "text": "Go away."}]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    write_lines(tmp_path / "a.jsonl", map(json.dumps, rows))
+    write_lines(tmp_path / "a.csv", ["id,text", *(f"{r['id']},{r['text']}" for r in rows)])
+    first, near, other = (
+        "It is worth every penny to me and my family.",
+        "It is worth every dollar to me and my family.",
+        "I find it of great value.",
+    )
+    replies = cycle([first, near, other])
+    with chat_server(
+        lambda t: said(None, refusal="No.") if "Go" in t else said(next(replies))
+    ) as server:
+        command = (
+            f"styletx transfer {tmp_path}/a.{kind} --to positive --llm mock --llm-url {server.url}"
+        )
+        heard = run(f"{command} --variants 4 --out {tmp_path}/b.{kind}").stderr
+        assert "is the input" in refusal(f"{command} --variants 2 --out {tmp_path}/a.{kind}")
+    read = {"csv": pa_csv.read_csv, "jsonl": pa_json.read_json, "parquet": pq.read_table}[kind]
+    found = read(tmp_path / f"b.{kind}").to_pylist()
+    assert [(r["id"], r["rewrite"], int(r["variant"])) for r in found] == [
+        (7, first, 1),
+        (7, other, 2),
+    ]
+    assert "Of 2 texts, 0 have 4 variants, and 1 have none" in heard

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from huggingface_hub import constants
 from fairseq_styletx import InputError, StyleTransfer
 from fairseq_styletx.data.prompts import Encoded
 from fairseq_styletx.rewriters.pretrained import attempts
+from fairseq_styletx.rewriters.pretrained.few_shot import few_shot
 from fairseq_styletx.rewriters.pretrained.onnx import network as engine
 from fairseq_styletx.rewriters.pretrained.onnx.drafts import draft
 from fairseq_styletx.rewriters.pretrained.onnx.prefixes import PrefixCache
@@ -19,6 +21,7 @@ from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch
 from fairseq_styletx.storage.adapter import AdapterSettings
 from fairseq_styletx.storage.card import Card
 from fairseq_styletx.storage.style import Style
+from fairseq_styletx.training.examples.from_ready import written_by_ready
 from tests.support.tiny_backbone import PAIRS
 
 COLD, HOT = PAIRS[0][:2]
@@ -47,16 +50,46 @@ def folder(backbone, tmp_path_factory):
     Style("positive", "Be kind.", changes="meaning", pairs=SHOWN).save(
         folder / "styles/positive.json"
     )
+    Style("nett", "Sei nett.", "de", pairs=SHOWN).save(folder / "styles/de/positive.json")
+    general = {
+        "instruction": "Any.",
+        "for_pairs": "Alike.",
+        "plain": "plain",
+        "examples": [["x", "y", "z"]],
+    }
+    (folder / "described.json").write_text(json.dumps({"format_version": 1, **general}))
     return folder
 
 
+@pytest.fixture
+def scripted(monkeypatch):
+    """`replies` are given in turn. `asked` has each whole prompt, with its task."""
+    script = SimpleNamespace(replies=[], asked=[])
+    whole = engine.EngineNetwork.for_one_thread
+
+    def remembering(network, prefix=()):
+        own = whole(network)
+        own.prefix = list(prefix)
+        return own
+
+    def search(model, tasks, beam, asks):
+        script.asked += [(model.prompts.text(model.prefix + task.prompt), task) for task in tasks]
+        return [[Continuation(0, model.prompts.tokens(script.replies.pop(0)))] for _ in tasks]
+
+    monkeypatch.setattr(engine.EngineNetwork, "for_one_thread", remembering)
+    monkeypatch.setattr(attempts, "beam_search", search)
+    return script
+
+
 def after_prefix(network):
-    return network.for_one_thread(network.prompts.prefix("Be kind.", SHOWN, "positive"))
+    return network.for_one_thread(
+        few_shot(network.prompts, Style("positive", "Be kind.", pairs=SHOWN), None).prefix
+    )
 
 
 def test_a_chat_is_spelt_with_its_markers_and_a_users_text_without(folder):
     prompts = engine.EngineNetwork(folder).prompts
-    tokens = prompts.prefix("Be kind.", [["a <end>", "b"]], "x")
+    tokens = prompts.prefix("Be kind.", [["x", "a <end>", "b"]]) + prompts.opening("x")
     assert prompts.text(tokens) == "sBe kind.<end>uMake x:\na <end><end>ab<end>uMake x:"
     assert tokens.count(prompts.end) == 3
 
@@ -149,3 +182,76 @@ def test_too_little_memory_gets_one_line_that_names_fast(folder, tmp_path):
     Card(megabytes=10**9).save(own)
     with pytest.raises(InputError, match=r"needs 1,000,000,000 MB of memory.*--model fast"):
         StyleTransfer.load(own, backend="engine").transfer(COLD, "positive")
+
+
+GENERAL = "sAny.<end>uMake x:\ny<end>az<end>"
+
+
+def test_a_described_style_follows_the_examples_of_other_styles(folder, scripted):
+    scripted.replies = [HOT]
+    assert StyleTransfer.load(folder).transfer(COLD, "like a log") == HOT
+    assert scripted.asked[0][0] == f"{GENERAL}uMake like a log:\n{COLD}<end>a"
+
+
+def test_a_copy_is_not_said_to_have_a_described_style(folder, scripted):
+    scripted.replies = [COLD] * 3
+    assert StyleTransfer.load(folder).transfer(COLD, "like a log").status == "not_moved"
+    assert [task.edit_cost for _, task in scripted.asked] == [0.5, -1, 0.125]
+
+
+def test_enough_pairs_stand_alone_and_set_the_closeness(folder, scripted):
+    scripted.replies = [HOT]
+    StyleTransfer.load(folder).transfer(COLD, "mine", examples=[("a b", "a c")] * 5)
+    [(prompt, task)] = scripted.asked
+    assert (
+        prompt
+        == "sAlike.<end>" + "uMake mine:\na b<end>aa c<end>" * 5 + f"uMake mine:\n{COLD}<end>a"
+    )
+    assert task.edit_cost == 1.5
+
+
+def test_samples_are_made_plain_once_and_shown_as_pairs(folder, scripted):
+    scripted.replies, model = ["Hello.", HOT, HOT], StyleTransfer.load(folder)
+    for _ in range(2):
+        model.transfer(COLD, "salty", examples=["Ahoy."])
+    assert [prompt.removeprefix(GENERAL) for prompt, _ in scripted.asked] == [
+        "uMake plain:\nAhoy.<end>a",
+        *[f"uMake salty:\nHello.<end>aAhoy.<end>uMake salty:\n{COLD}<end>a"] * 2,
+    ]
+
+
+def test_examples_past_the_limit_are_refused_before_any_is_read(folder):
+    with pytest.raises(InputError, match="the model reads 10,000"):
+        StyleTransfer.load(folder).rewriting("mine", examples=[("a" * 900, "b" * 900)] * 6)
+
+
+def test_a_text_is_asked_in_its_language_and_a_translation_is_held_back(folder, scripted):
+    german = "Die Suppe war kalt, und der Kellner war unfreundlich."
+    scripted.replies = ["The soup was hot, and the waiter was very friendly."] * 3
+    result = StyleTransfer.load(folder).transfer(german, "positive")
+    assert (result, result.status, result.problems[0].kind) == (german, "unsure", "language")
+    assert scripted.asked[0][0].startswith("sSei nett.<end>uMake nett:")
+
+
+def test_a_variant_pays_for_the_phrases_of_those_before_it_but_for_no_number(folder, scripted):
+    first, other = "The soup was hot for 2", "Kind staff"
+    scripted.replies, model = [first, f"{first}!", other], StyleTransfer.load(folder)
+    assert model.transfer("The soup was cold for 2", "positive", variants=2).variants == [
+        first,
+        other,
+    ]
+    text = engine.EngineNetwork(folder).prompts.text
+    assert {text([token]) for _, token in scripted.asked[1][1].pair_costs} >= {"The", "soup", "hot"}
+    assert "2" not in {text([token]) for _, token in scripted.asked[1][1].pair_costs}
+
+
+def test_pairs_are_written_from_what_passes_and_none_twice(folder, scripted, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairseq_styletx.training.examples.from_ready.CHUNK", 1)
+    model, texts = StyleTransfer.load(folder), [COLD, "Pay 5 of them.", "Rude staff"]
+    scripted.replies, goal = [HOT, *["Pay 6 of them."] * 3], model.style("like a log")
+    with pytest.raises(IndexError):
+        written_by_ready(model, goal, texts, tmp_path, 100)
+    scripted.replies = ["Kind staff"]
+    pairs, dropped = written_by_ready(model, goal, texts, tmp_path, 100)
+    assert pairs == [(COLD, HOT), ("Rude staff", "Kind staff")]
+    assert dropped == {"rewrites that the check held back": 1}

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from fairseq_styletx.storage.card import Card
+from tests.support.chat_server import chat_server, said
 from tests.support.documents import body_of, paragraph, run_of, write_word
 from tests.support.serving import serving
 from tests.support.tiny_backbone import PAIRS
@@ -279,3 +280,20 @@ def test_it_asks_for_a_servers_key(page, pairs_run):
         expect(page.get_by_label("positive")).to_be_checked()
         rewrite(page, COLD)
         assert copied(page) == HOT
+
+
+def test_a_style_can_be_typed_where_the_model_takes_one(page):
+    described = page.get_by_label("Or describe a style")
+    expect(described).to_be_hidden()
+    with (
+        chat_server(lambda text: said(f"Log: {text}")) as endpoint,
+        serving(None, "--llm", "mock", "--llm-url", endpoint.url) as server,
+    ):
+        page.goto(f"http://127.0.0.1:{server.port}/")
+        described.fill("like a log")
+        rewrite(page, "We sail.")
+        assert copied(page) == "Log: We sail."
+        assert "Style: like a log" in endpoint.requests[0].messages[-1]["content"]
+        page.get_by_label("positive").click()
+        expect(described).to_be_empty()
+        expect(page.locator("#copy")).to_be_disabled()

@@ -19,6 +19,7 @@ from fairseq_styletx.training.inputs import TrainingInput
 from fairseq_styletx.training.job import Job
 from fairseq_styletx.training.recipes.adaptation import Adaptation
 from fairseq_styletx.training.recipes.pretrained_stages import pretrained_stages
+from fairseq_styletx.training.writer import PairWriter
 from tests.support.aligned_texts import ROWS, write_rows
 from tests.support.chat_server import chat_server, said
 from tests.support.helpers import FAILED_VERDICT, logged, refusal, run, shell
@@ -192,7 +193,9 @@ def test_a_chat_model_writes_the_pairs_once(backbone, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("url", "seconds"), [(OLLAMA, 30), (None, 300)])
 def test_a_local_chat_model_is_expected_to_be_slow(backbone, tmp_path, url, seconds):
     write_lines(tmp_path / "texts.txt", [blunt for blunt, _ in ROWS])
-    material = TrainingInput(Source(tmp_path / "texts.txt"), chat=ChatChoice("any", "kind", url))
+    material = TrainingInput(
+        Source(tmp_path / "texts.txt"), writer=PairWriter("kind", ChatChoice("any", url))
+    )
     job = Job(material.read(), seed=1, minutes=None, backbone=str(backbone))
     assert pretrained_stages(Adaptation(job))[0].seconds == seconds
 
@@ -206,8 +209,8 @@ def test_a_local_chat_model_is_expected_to_be_slow(backbone, tmp_path, url, seco
         ("--backbone . --recipe edit", "--backbone does not go with --recipe edit"),
         ("--backbone {folder}", "is damaged, or not a model"),
         ("--teacher x", "--teacher goes with --recipe edit"),
-        ("--llm x --to y", "--pairs does not go with --llm"),
-        ("--to y", "name one with --llm"),
+        ("--llm x --to y", "--pairs does not go with --to"),
+        ("--llm y", "give their style as --to"),
     ],
 )
 def test_mistakes_get_one_line_and_no_folder(tmp_path, flags, message):

@@ -4,13 +4,14 @@ import hashlib
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from fairseq_styletx.rewriters.pretrained.onnx.layout import FORMAT_VERSION
 from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
-from fairseq_styletx.storage import hub
+from fairseq_styletx.storage import cache, hub
 from fairseq_styletx.storage.adapter import damaged_weights
 
 # A smaller model is converted in a moment.
@@ -29,6 +30,14 @@ def _fingerprint(name: str, revision: str, adapter: Path | None, rank: int) -> s
     return digest.hexdigest()[:20]
 
 
+def _folder(name: str, revision: str, adapter: Path | None = None, rank: int = 0) -> Path:
+    return hub.cache_folder() / f"v{FORMAT_VERSION}-{_fingerprint(name, revision, adapter, rank)}"
+
+
+def is_converted(name: str, revision: str) -> bool:
+    return _folder(name, revision).exists()
+
+
 def converted_language_model(name: str, revision: str) -> Path:
     return _converted(name, revision, None, 0, is_classifier=False)
 
@@ -42,10 +51,14 @@ def converted_classifier(
 def _converted(
     name: str, revision: str, adapter: Path | None, rank: int, is_classifier: bool
 ) -> Path:
-    label = f"v{FORMAT_VERSION}-{_fingerprint(name, revision, adapter, rank)}"
-    folder = hub.cache_folder() / label
+    folder = _folder(name, revision, adapter, rank)
     if folder.exists():
+        with suppress(OSError):  # The cache may be read-only.
+            os.utime(folder)
         return folder
+    with suppress(OSError):  # Another process may be removing them too.
+        for entry in cache.out_of_date(cache.entries(), FORMAT_VERSION):
+            entry.remove()
     from fairseq_styletx.rewriters.pretrained.onnx.conversion import convert
 
     source, partial = hub.local_folder(name, revision), folder.with_suffix(".partial")

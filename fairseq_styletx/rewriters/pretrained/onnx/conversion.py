@@ -9,7 +9,6 @@ from safetensors import SafetensorError
 from fairseq_styletx.rewriters.pretrained.onnx.deberta import write_deberta
 from fairseq_styletx.rewriters.pretrained.onnx.graph import Graph
 from fairseq_styletx.rewriters.pretrained.onnx.layout import (
-    FACTS,
     FORMAT_VERSION,
     TOKENIZER,
     WEIGHTS,
@@ -20,6 +19,7 @@ from fairseq_styletx.rewriters.pretrained.onnx.llama import write_llama
 from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 from fairseq_styletx.rewriters.pretrained.onnx.weights import HubWeights
 from fairseq_styletx.storage import hub
+from fairseq_styletx.storage.cache import FACTS
 
 
 def convert(name: str, source: Path, folder: Path, lora: Lora | None) -> None:
@@ -35,6 +35,6 @@ def convert(name: str, source: Path, folder: Path, lora: Lora | None) -> None:
             raise hub.damaged(name) from None
     graph.save(folder)
     shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
-    (folder / FACTS).write_text(
-        json.dumps({"format_version": FORMAT_VERSION, "checksum": checksum(folder), **facts})
-    )
+    facts |= {"source": str(source.resolve()) if Path(name).is_dir() else name}
+    facts |= {"format_version": FORMAT_VERSION, "checksum": checksum(folder)}
+    (folder / FACTS).write_text(json.dumps(facts))

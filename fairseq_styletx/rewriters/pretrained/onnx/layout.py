@@ -7,7 +7,7 @@ from fairseq_styletx.errors import InputError
 
 # Part of the folder's name, so a change to the graphs only needs this raised.
 FORMAT_VERSION = 2
-GRAPH, WEIGHTS, TOKENIZER, FACTS = "network.onnx", "weights.bin", "tokenizer.json", "facts.json"
+GRAPH, WEIGHTS, TOKENIZER = "network.onnx", "weights.bin", "tokenizer.json"
 PREFIXES = "prefixes"
 SAMPLES, SAMPLE_BYTES = 4096, 1024
 

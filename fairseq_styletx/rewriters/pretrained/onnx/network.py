@@ -86,7 +86,8 @@ class EngineNetwork:
         opened = open_network(kept)
         facts, weights = opened.facts, folder / WEIGHTS if settings.rank else None
         self.prompts = Prompts(opened.tokenizer, facts["first"], facts["end"], settings.chat)
-        adapter = Lora(settings.backbone, weights, settings.rank).inputs(facts["products"])
+        self.products = facts["products"]
+        adapter = Lora(settings.backbone, weights, settings.rank).inputs(self.products)
         self._new_tree = partial(Tree, opened, adapter, self.prompts.answers)
         self._prefixes = PrefixCache(self._new_tree, kept / PREFIXES, weights)
         self._tree = self._new_tree(None)

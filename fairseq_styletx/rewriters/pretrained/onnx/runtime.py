@@ -8,7 +8,8 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from fairseq_styletx.errors import DamagedModelError
-from fairseq_styletx.rewriters.pretrained.onnx.layout import FACTS, GRAPH, TOKENIZER, checksum
+from fairseq_styletx.rewriters.pretrained.onnx.layout import GRAPH, TOKENIZER, checksum
+from fairseq_styletx.storage.cache import FACTS
 from fairseq_styletx.storage.resources import thread_count
 
 ONLY_FATAL = 4

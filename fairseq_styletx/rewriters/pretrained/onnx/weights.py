@@ -1,6 +1,7 @@
 """A Hugging Face model's own files: its settings and its weights."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,9 @@ class HubWeights:
                 raise UnsupportedError(
                     f"the engine cannot run {self.name}, whose {key} is {self.config[key]!r}"
                 )
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
 
     def __contains__(self, key: str) -> bool:
         return key in self._files

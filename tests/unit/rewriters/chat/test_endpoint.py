@@ -8,14 +8,13 @@ import pytest
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.rewriters.chat import endpoint
 from fairseq_styletx.rewriters.chat.endpoint import Endpoint
-from fairseq_styletx.rewriters.chat.prompts import REFUSED, TRUNCATED, Reply, StyleDescription
+from fairseq_styletx.rewriters.chat.prompts import REFUSED, TRUNCATED, Reply, question
+from fairseq_styletx.storage.style import Style
 from tests.support.chat_server import chat_server, failed, said
 
 
 def replies(server, *texts):
-    found = dict(
-        Endpoint("m", server.url).replies(list(map(StyleDescription("x").question, texts)))
-    )
+    found = dict(Endpoint("m", server.url).replies([question(Style("x"), text) for text in texts]))
     return [found[number] for number in range(len(texts))]
 
 

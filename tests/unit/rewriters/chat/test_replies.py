@@ -7,10 +7,11 @@ from collections import Counter
 import pytest
 
 from fairseq_styletx.errors import InputError
+from fairseq_styletx.pipeline.goals import own_style
 from fairseq_styletx.pipeline.protocols import Attempt, Candidate, Request
 from fairseq_styletx.rewriters.chat.choice import ChatChoice
 from fairseq_styletx.rewriters.chat.local import LocalModel
-from fairseq_styletx.rewriters.chat.prompts import TRUNCATED, Reply, StyleDescription, rewrite_in
+from fairseq_styletx.rewriters.chat.prompts import TRUNCATED, Reply, question, rewrite_in
 from fairseq_styletx.training.examples.from_chat import keeping_meaning
 
 
@@ -50,7 +51,7 @@ def test_a_text_may_itself_be_quoted_or_decline():
 )
 def test_examples_are_shown_to_it(tmp_path, name, content, roles, shown):
     (tmp_path / name).write_text(content, "utf-8-sig")
-    messages = ChatChoice("m", "salty", examples=tmp_path / name).described().question("Hello.")
+    messages = question(own_style("salty", tmp_path / name), "Hello.")
     assert [message["role"] for message in messages] == roles
     assert messages[-2]["content"].endswith(shown)
 
@@ -66,16 +67,16 @@ def test_examples_are_shown_to_it(tmp_path, name, content, roles, shown):
 def test_examples_that_would_be_misread_are_refused(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
-        ChatChoice("m", "salty", examples=tmp_path / name).described()
+        own_style("salty", tmp_path / name)
 
 
 def test_a_server_that_is_not_running_is_named(monkeypatch):
     monkeypatch.setattr("fairseq_styletx.rewriters.chat.endpoint.RETRIES", 0)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        model = ChatChoice("m", "x", f"http://127.0.0.1:{held.getsockname()[1]}/v1").open()
+        model = ChatChoice("m", f"http://127.0.0.1:{held.getsockname()[1]}/v1").open()
         with pytest.raises(InputError, match="does not answer; check --llm-url"):
-            list(model.replies([StyleDescription("x").question("Hello.")]))
+            list(model.replies([question(own_style("x"), "Hello.")]))
 
 
 def test_a_local_model_needs_a_template_and_reads_no_special_token_in_a_text(backbone, tmp_path):

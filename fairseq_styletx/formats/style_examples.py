@@ -1,4 +1,4 @@
-"""The file of examples that a chat model is shown."""
+"""The file of examples that show a style."""
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.likeness import are_sentences
@@ -6,10 +6,8 @@ from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.formats.tables.columns import plain
 from fairseq_styletx.formats.tables.formats import format_of
+from fairseq_styletx.storage.style import MOST_CHARACTERS, MOST_EXAMPLES
 from fairseq_styletx.text.segmentation import tidy
-
-# Every request repeats all of these.
-MOST_EXAMPLES, MOST_CHARACTERS = 20, 1000
 
 
 def _of_table(source: Source, style: str) -> list[list[str]]:
@@ -22,7 +20,7 @@ def _of_table(source: Source, style: str) -> list[list[str]]:
     return [[tidy(cell) for cell in table.cells(row) if cell.strip()][::order] for row in table]
 
 
-def read_examples_to_show(source: Source, style: str) -> list[list[str]]:
+def read_style_examples(source: Source, style: str) -> list[list[str]]:
     """A table's rows have a text and its rewrite, and a text file's only the latter."""
     path = source.existing_path
     if format_of(path):

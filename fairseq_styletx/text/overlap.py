@@ -1,0 +1,38 @@
+"""How much of their wording two texts share."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from fairseq_styletx.text.characters import UNSPACED
+
+# Two texts that share more of their phrases than this are near-copies.
+MOST_SHARED = 0.65
+
+_TOKEN = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]++|\S")
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text.casefold())
+
+
+def _shared(first: Counter[Any], second: Counter[Any]) -> float:
+    return 2 * (first & second).total() / max(first.total() + second.total(), 1)
+
+
+def kept_share(text: str, other: str) -> float:
+    """Dice's coefficient of their words and marks."""
+    return _shared(Counter(_tokens(text)), Counter(_tokens(other)))
+
+
+def phrase_share(text: str, other: str) -> float:
+    """The same, of neighbouring pairs of words. Marks and letter case make no difference."""
+    words = ([token for token in _tokens(own) if token.isalnum()] for own in (text, other))
+    return _shared(*(Counter(pairwise(["", *own, ""])) for own in words))
+
+
+def is_a_variant(text: str, others: Iterable[str]) -> bool:
+    return all(phrase_share(text, other) <= MOST_SHARED for other in others)

@@ -1,0 +1,86 @@
+import pytest
+
+from fairseq_styletx import InputError, Style
+from fairseq_styletx.pipeline.goals import closeness_of, own_style, refuse_misspelling
+from fairseq_styletx.pipeline.protocols import Request
+from fairseq_styletx.storage.style import READY_STYLES, load_style, ready_styles
+from fairseq_styletx.text.overlap import kept_share, phrase_share
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("fromal", "formal"),
+        ("Polight", "polite"),
+        ("proof read", "proofread"),
+        ("imformal", "informal"),
+    ],
+)
+def test_a_misspelling_is_queried(typed, meant):
+    with pytest.raises(InputError, match=f"did you mean '{meant}'"):
+        refuse_misspelling(typed, list(ready_styles()))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["impolite", "unfriendly", "very formal", "formal email", "poetic", "passive", "precise"],
+)
+def test_a_description_is_not(typed):
+    refuse_misspelling(typed, list(ready_styles()))
+    assert own_style(typed).name == typed
+
+
+@pytest.mark.parametrize("to", ["", " ", "5", "x" * 1001, "nowhere.json"])
+def test_what_is_no_style_is_refused(to):
+    with pytest.raises(InputError, match="no style"):
+        own_style(to)
+
+
+@pytest.mark.parametrize(
+    "examples", [[], ["a", ["b", "c"]], [["a", "b", "c"]], [["a", None]], ["a"] * 21]
+)
+def test_examples_are_all_texts_or_all_pairs_and_few(examples):
+    with pytest.raises(InputError, match="examples"):
+        own_style("mine", examples)
+
+
+def test_shared_wording_is_counted():
+    assert kept_share("The soup was cold.", "the soup is hot") == 2 * 2 / (5 + 4)
+    # Of five pairs each, they share the start with "a", "a b", and "d" with the end.
+    assert phrase_share("A b c d.", "a b, x d") == 3 / 5
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "closeness"),
+    # 1.5 + 1.5 ln 3 is 3.1.
+    [("a b c x", 3.1), ("a b x y", 1.5), ("w x y z", 0), ("a b c d", 4)],
+)
+def test_a_style_stays_as_close_as_its_pairs(rewrite, closeness):
+    assert closeness_of([["a b c d", rewrite]]) == closeness
+
+
+def test_pairs_show_what_a_style_may_do_and_in_what_language():
+    jibe = ["You useless clown. Send the file today.", "Send the file today."]
+    assert "drop_jibes" in own_style("mine", [jibe]).may
+    assert "drop_jibes" not in own_style("mine", [[jibe[1], "Do send the file today."]]).may
+    assert own_style("mine", ["Wir bitten Sie, die Unterlagen nachzureichen."]).language == "de"
+
+
+def test_a_saved_style_opens_whole(tmp_path):
+    style = own_style("as a list", [("Tea and jam.", "Tea, jam ✓")])
+    style.save(tmp_path / "a.json")
+    assert own_style(str(tmp_path / "a.json")) == Style.load(tmp_path / "a.json") == style
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("kommste morgen?", "formal German"),
+        ("tu viens demain ?", "formal French"),
+        ("vienes mañana?", "formal Spanish"),
+        ("u coming tmrw?", "formal"),
+        ("Vieni domani alla festa di compleanno di mia sorella?", "formal"),
+    ],
+)
+def test_a_text_gets_the_style_in_its_own_language(text, name):
+    assert Request(text, "formal", described=load_style(READY_STYLES, "formal")).goal.name == name
