@@ -13,7 +13,7 @@ from fairseq_styletx.evaluation.inputs import (
     read_training_sentences,
 )
 from fairseq_styletx.formats.corpus.cleaning import sample
-from fairseq_styletx.formats.corpus.folder import style_files
+from fairseq_styletx.formats.corpus.folder import reference_path, style_files
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.text.styles import style_index, style_name
 
@@ -66,10 +66,11 @@ def from_folder(
     source, target = (name and styles[style_index(styles, name)] for name in (source, target))
     pairs = {pair for path in systems for pair in choose_directions(styles, path, source, target)}
     directions = [read_direction(data, split, *pair, parallel, encoding) for pair in sorted(pairs)]
-    lacking = [direction.name for direction in directions if not direction.references]
+    lacking = [direction for direction in directions if not direction.references]
     if 0 < len(lacking) < len(directions):
+        missing = reference_path(data, split, lacking[0].source_style, lacking[0].target_style)
         raise InputError(
-            f"{data / 'references'} has nothing for {lacking[0]}; add {lacking[0]}.0, "
+            f"{data} has no references for {lacking[0].name}; add {missing}, "
             "or evaluate one direction with --from and --to"
         )
     # Of every style, since a judge with one answer for everything is always right about one.

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.cleaning import MIN_SENTENCES
-from fairseq_styletx.formats.corpus.folder import style_files, training_files
+from fairseq_styletx.formats.corpus.folder import (
+    reference_files,
+    style_files,
+    style_path,
+    training_files,
+)
+from fairseq_styletx.formats.corpus.references import read_aligned, read_sources
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.text.segmentation import MAX_WORDS
 from fairseq_styletx.text.unspaced import is_unspaced
@@ -29,16 +35,7 @@ class Direction:
         return f"{self.source_style}-{self.target_style}"
 
     def read_aligned(self, path: Path) -> list[str]:
-        """One line for each source. Spare blank lines at the end are ignored."""
-        lines = read_lines(path, self.encoding)
-        while len(lines) > len(self.sources) and not lines[-1].strip():
-            lines.pop()
-        if len(lines) != len(self.sources):
-            raise InputError(
-                f"{path} has {len(lines)} lines but {self.source_path} has {len(self.sources)}; "
-                "give exactly one line for each"
-            )
-        return lines
+        return read_aligned(path, self.source_path, len(self.sources), self.encoding)
 
     def read_outputs(self, system: Path) -> list[str]:
         path = system / self.name if system.is_dir() else system
@@ -90,25 +87,20 @@ def choose_directions(
 def read_direction(
     data: Path, split: str, source: str, target: str, parallel: bool, encoding: str
 ) -> Direction:
-    """References are `references/<source>-<target>.*` for test, or if parallel the target's."""
+    """If parallel, the target's file is the one reference."""
     files = style_files(data, split)
     for style in [source, target] if parallel else [source]:
         if style not in files:
-            raise InputError(f"{data / f'{split}.{style}'} is missing; add it or change --split")
-    if parallel:
-        paths = [files[target]]
-    else:
-        pattern = f"{source}-{target}.*"
-        paths = sorted((data / "references").glob(pattern)) if split == "test" else []
+            missing = style_path(data, split, style)
+            raise InputError(f"{missing} is missing; add it or change --split")
+    paths = [files[target]] if parallel else reference_files(data, split, source, target)
     return direction_from_files(source, target, files[source], paths, encoding)
 
 
 def direction_from_files(
     source: str, target: str, path: Path, references: Sequence[Path], encoding: str
 ) -> Direction:
-    sources = read_lines(path, encoding)
-    while sources and not sources[-1].strip():
-        sources.pop()
+    sources = read_sources(path, encoding)
     if not sources:
         raise InputError(f"{path} is empty; give the sentences that were rewritten")
     direction = Direction(source, target, path, sources, [], encoding)

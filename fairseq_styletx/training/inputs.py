@@ -146,11 +146,8 @@ class TrainingInput:
     @property
     def paths(self) -> list[Path]:
         """The user's own files."""
-        return list(
-            filter(
-                None, [self.source.path, self.unpaired, self.chat.examples if self.chat else None]
-            )
-        )
+        others = self.unpaired, self.chat.examples if self.chat else None
+        return [*self.source.paths, *filter(None, others)]
 
     @property
     def start(self) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import permutations
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError
@@ -13,6 +14,7 @@ from fairseq_styletx.formats.corpus.likeness import (
     are_texts,
     first_slip,
 )
+from fairseq_styletx.formats.corpus.references import read_references, read_sources
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.formats.tables.base import without_missing
@@ -109,14 +111,21 @@ class AlignedSource:
         return {name: [without_missing(row[name]) for row in rows] for name in names}
 
     def _of_folder(self) -> list[Columns]:
-        folder, splits = self.source.path, []
-        for files in filter(None, (training_files(folder), style_files(folder, "valid"))):
-            lines = {name: read_lines(path, self.source.encoding) for name, path in files.items()}
-            for found in lines.values():
-                while found and not found[-1].strip():
-                    found.pop()
-            splits.append(lines)
-        return splits
+        folder = self.source.path
+        train, valid = (
+            {name: read_sources(path, self.source.encoding) for name, path in files.items()}
+            for files in (training_files(folder), style_files(folder, "valid"))
+        )
+        return [train, self._with_references(valid) or valid] if valid else [train]
+
+    def _with_references(self, valid: Columns) -> Columns:
+        """Validation texts that have references are aligned with those, not with each other."""
+        folder, columns = self.source.path, dict[str, list[str]]()
+        for source, target in permutations(valid, 2) if len(valid) == 2 else ():
+            for lines in read_references(folder, "valid", source, target, self.source.encoding)[:1]:
+                columns.setdefault(source, []).extend(valid[source])
+                columns.setdefault(target, []).extend(lines)
+        return columns
 
     def _named(self, columns: Columns) -> dict[str, list[str]]:
         def named(name: str) -> list[str]:

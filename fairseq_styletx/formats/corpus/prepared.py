@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError, refuse_newer
+from fairseq_styletx.formats.corpus.folder import REFERENCES
 from fairseq_styletx.storage.files import replacing
 
 FORMAT_VERSION = 1
@@ -32,20 +33,26 @@ def _recorded(folder: Path) -> dict[str, str]:
 def write_prepared(folder: Path, files: Mapping[str, bytes], source: Path | None = None) -> None:
     """Replace all that was written before, unless a file of the user's is in the way.
 
-    That is one that would be lost or taken for a style, other than the table that is the `source`.
+    That is one that would be lost, or taken for a style or a reference, other than the table that
+    is the `source`.
     """
     recorded, earlier = _recorded(folder), []
-    for path in sorted(folder.iterdir()) if folder.exists() else ():
-        name = path.name.removesuffix(".partial")
-        is_style = name.lower().startswith(("train.", "valid."))
+    taken = ["train.", "valid."]
+    if any(name.startswith("test.") for name in files):
+        taken += ["test.", f"{REFERENCES}/"]
+    references = [path for path in folder.glob(f"{REFERENCES}/**/*") if not path.is_dir()]
+    for path in sorted([*folder.iterdir(), *references]) if folder.exists() else ():
+        whole_name = path.relative_to(folder).as_posix()
+        name = whole_name.removesuffix(".partial")
+        is_style = name.lower().startswith(tuple(taken))
         is_source = source is not None and path.resolve() == source.resolve()
         if not (name in files or name in recorded or (is_style and not is_source)):
             continue
         content = path.read_bytes() if path.is_file() else None
-        is_ours = content is not None and _digest(content) == recorded.get(path.name)
-        if is_ours or (name != path.name and name in recorded):
+        is_ours = content is not None and _digest(content) == recorded.get(whole_name)
+        if is_ours or (name != whole_name and name in recorded):
             earlier.append(path)
-        elif content is None or content != files.get(path.name):
+        elif content is None or content != files.get(whole_name):
             raise InputError(
                 f"{path} was not written by prepare, or was changed since; move it, or give --out "
                 "another folder"

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.folder import (
+    split_folders,
     split_tables,
     style_files,
+    style_path,
     training_files,
     warn_of_splits,
 )
@@ -66,6 +68,11 @@ class Source:
             raise InputError(f"{self.path} does not exist; give a table or a folder of texts")
         return self.path
 
+    @property
+    def paths(self) -> list[Path]:
+        """All that holds the texts."""
+        return [self.path, *split_folders(self.path).values()]
+
     def open(self, path: Path, columns: Columns) -> Table:
         return open_table(
             path,
@@ -113,7 +120,8 @@ class Source:
         warn_of_splits({style: files[style] for style in styles})
         for style, path in valid_files.items():
             if style not in files:
-                raise InputError(f"{path} has no train.{style} beside it; rename or remove it")
+                missing = style_path(self.path, "train", style).relative_to(self.path)
+                raise InputError(f"{path} has no {missing} beside it; rename or remove it")
         train, valid = (
             {s: read_lines(paths[s], self.encoding) for s in styles if s in paths}
             for paths in (files, valid_files)

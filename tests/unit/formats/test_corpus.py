@@ -123,7 +123,7 @@ def test_train_hands_every_way_of_reading_on_to_prepare(tmp_path):
     )
     args = build_parser().parse_args(["prepare", *source.arguments, "--out", "corpus"])
     options = training_options.options(args)
-    of_writing = {"out", "lower_case", "by_meaning", "entailment_model", "seconds"}
+    of_writing = {"out", "lower_case", "plain", "by_meaning", "entailment_model", "seconds"}
     reading = {name: value for name, value in options.items() if name not in of_writing}
     assert TrainingInput.of(**reading).source == source
 
