@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from fairseq_styletx.evaluation.protocols import LOGISTIC, SVM
+from fairseq_styletx.evaluation.protocols import LOGISTIC, SVM, TEXT_CNN
 from fairseq_styletx.text.unspaced import fine_tokens, spaced
 
 Sentences = Mapping[str, Sequence[str]]
@@ -50,9 +51,15 @@ def _logistic() -> Pipeline:
     )
 
 
-def style_judge(sentences: Sentences, name: str = SVM) -> Pipeline:
-    """Its `predict` gives styles."""
-    return {SVM: _svm, LOGISTIC: _logistic}[name]().fit(
+def _text_cnn() -> Any:
+    from fairseq_styletx.evaluation.text_cnn import TextCnnJudge  # Imports torch.
+
+    return TextCnnJudge()
+
+
+def style_judge(sentences: Sentences, name: str = SVM) -> Any:
+    """Its `predict` gives styles, of those in its `classes_`."""
+    return {SVM: _svm, LOGISTIC: _logistic, TEXT_CNN: _text_cnn}[name]().fit(
         [line for lines in sentences.values() for line in lines],
         [style for style, lines in sentences.items() for _ in lines],
     )

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-# Raised whenever a judge, a metric, the JSON layout or what is cached changes.
+# Raised whenever the same command would give other scores, other JSON or another cache.
 PROTOCOL_VERSION = 2
 
-SVM, LOGISTIC, TRIGRAM = "svm-2gram", "logistic-3gram", "kn-3gram"
-TRAINED_JUDGES = (SVM, LOGISTIC)
+SVM, LOGISTIC, TEXT_CNN, TRIGRAM = "svm-2gram", "logistic-3gram", "text-cnn", "kn-3gram"
+TRAINED_JUDGES = (SVM, LOGISTIC, TEXT_CNN)
 ACCEPTABLE = "acceptable"
 
 HEADINGS = {
