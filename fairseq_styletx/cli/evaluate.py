@@ -8,12 +8,12 @@ from fairseq_styletx.cli.arguments import add_encoding
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation import benchmark
 from fairseq_styletx.evaluation.benchmark import Benchmark
+from fairseq_styletx.evaluation.groups import RunGroup, check_groups, place_groups
 from fairseq_styletx.evaluation.protocols import (
     DEFAULT_PROTOCOL,
     HEADINGS,
-    LOGISTIC,
     PROTOCOLS,
-    SVM,
+    TRAINED_JUDGES,
     TRIGRAM,
     Protocol,
     left_out,
@@ -43,7 +43,7 @@ def _add_texts(parser: ArgumentParser) -> None:
         type=Path,
         help="folder of train.<style>, test.<style> and optional references/<from>-<to>.<n>; "
         "leave it out with --source",
-    )
+    ).required = False
     # With --source, the only path may be in `data`. nargs="*" would forbid flags between the two.
     add(
         "systems",
@@ -53,6 +53,14 @@ def _add_texts(parser: ArgumentParser) -> None:
         default=[],
         help="for each system, a folder of <from>-<to> files, or one file with --from and --to",
     ).required = False
+    add(
+        "--group",
+        metavar=("NAME", "OUTPUTS"),
+        nargs="+",
+        action="append",
+        default=[],
+        help="one method's runs with several seeds; repeat it to test each against the first",
+    )
     add("--source", dest="sources", metavar="FILE", type=Path, help="the texts that were rewritten")
     add(
         "--references",
@@ -88,7 +96,7 @@ def _add_judges(parser: ArgumentParser) -> None:
         metavar="MODEL",
         action="append",
         default=[],
-        help=f"of style: a classifier, {SVM} or {LOGISTIC}; repeat it to average several",
+        help=f"of style: a classifier, or {', '.join(TRAINED_JUDGES)}; repeat it to average",
     )
     add("--language-model", metavar="MODEL", help=f"a left-to-right one, or {TRIGRAM}")
     add("--embedder", metavar="MODEL", help="of sentences, for similarity to the source")
@@ -126,30 +134,34 @@ def _protocol(args: Namespace) -> Protocol:
     )
 
 
-def _read(args: Namespace, protocol: Protocol) -> Benchmark:
+def _systems(args: Namespace) -> tuple[list[Path], list[RunGroup]]:
+    first = [args.data] if args.sources and args.data else []
+    systems, groups = place_groups([*first, *args.systems], args.group)
+    if not (systems and (args.sources or args.data)):
+        found = f"{args.data} is the only path" if args.data else "a path is missing"
+        raise InputError(f"{found}; give DATA and OUTPUTS, or OUTPUTS and --source FILE")
+    return systems, groups
+
+
+def _read(args: Namespace, systems: list[Path], protocol: Protocol) -> Benchmark:
     styles = args.source, args.target
     if args.sources:
         if args.parallel or args.split:
             raise InputError("--split and --parallel choose files in DATA; drop them or --source")
         if protocol.pretrained_judges and not all(styles):
             raise InputError("the style judge needs the direction; add --from and --to")
-        systems = [args.data, *args.systems]
         return benchmark.from_files(args.sources, args.references, systems, *styles, args.encoding)
     if args.references:
         raise InputError("--references goes with --source; add it, or put them in DATA/references")
-    if not args.systems:
-        raise InputError(
-            f"{args.data} is the only path; give DATA and OUTPUTS, or OUTPUTS and --source FILE"
-        )
     split = args.split or "test"
-    return benchmark.from_folder(
-        args.data, args.systems, split, *styles, args.parallel, args.encoding
-    )
+    return benchmark.from_folder(args.data, systems, split, *styles, args.parallel, args.encoding)
 
 
 def run(args: Namespace) -> None:
     asked = _protocol(args)
-    texts = _read(args, asked)
+    systems, groups = _systems(args)
+    texts = _read(args, systems, asked)
+    check_groups(groups, texts)
     protocol = asked if texts.training else asked.without_training()
     lacking = left_out(protocol, bool(texts.training), bool(texts.directions[0].references))
     if impossible := [metric for metric in args.metrics or [] if metric in lacking]:
@@ -170,5 +182,5 @@ def run(args: Namespace) -> None:
         lacking |= {
             name: "DATA" for name in asked.style_judges if name not in protocol.style_judges
         }
-    report = replace(report.paired() if args.paired else report, left_out=lacking)
+    report = replace(report.paired() if args.paired else report, left_out=lacking, groups=groups)
     print(report.as_json() if args.json else report.as_table(args.markdown))

@@ -104,6 +104,38 @@ def test_the_paired_test_tells_a_real_difference_from_none(data):
     assert report["signature"].endswith("|test:paired-bs")
 
 
+def test_groups_of_seeds_get_a_mean_a_deviation_and_a_test(tmp_path, capsys, caplog, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fairseq_styletx.evaluation.metrics.RESAMPLES", 10)
+    write_lines(tmp_path / "source", ["same"] * 10)
+    for name, kept in {"other": 9, "a1": 1, "a2": 1, "b1": 1, "b2": 3, "b3": 5}.items():
+        write_lines(tmp_path / name, ["same"] * kept + [name[0]] * (10 - kept))
+
+    def output(arguments):
+        flags = "--source source --metrics unchanged --group a a1 a2 --group b b1 b2 b3"
+        assert main(f"evaluate {arguments} {flags}".split()) == 0
+        return capsys.readouterr().out
+
+    report = json.loads(output("other --json"))
+    assert report["groups"] == [
+        {"group": "a", "runs": ["a1", "a2"], "unchanged": 10, "deviations": {"unchanged": 0}},
+        {
+            "group": "b",
+            "runs": ["b1", "b2", "b3"],
+            "unchanged": 30,
+            "deviations": {"unchanged": 20},
+        },
+    ]
+    # t is √3 on 2 degrees of freedom, so p = 1 - √(3 / 5).
+    assert report["group_differences"] == [
+        {"group": "b", "unchanged": 20, "p": {"unchanged": 0.2254}}
+    ]
+    [warning] = caplog.messages
+    assert warning.startswith("a1 and a2 have the same outputs")
+    lines = [" ".join(line.split()) for line in output("").splitlines()]
+    assert {"b (3 runs) 30.0 (sd 20.0)", "Minus a Unchanged", "b +20.0 (p=0.225)"} <= set(lines)
+
+
 def test_the_cache_is_used_only_for_the_same_texts_and_judges(data, capsys, monkeypatch):
     def table(*flags):
         command = ["evaluate", data, data / "ours", "--cache", data / "cache", *flags]
@@ -135,6 +167,14 @@ def test_a_judge_is_tested_on_every_style_and_never_on_its_training_text(data):
 FILES = "ours/negative-positive --source test.negative"
 MISTAKES = {
     "ours": "ours is the only path",
+    "--source test.negative": "a path is missing",
+    "--group a ours other": "a path is missing",
+    ". --group a ours": "--group a has too few runs",
+    ". --group a ours ./ours": "ours is given to --group twice",
+    ". --group a b c --group a d e": "two groups are named a",
+    "--source test.negative --group ours/negative-positive test.negative test.positive": (
+        "put a name before them"
+    ),
     ". nowhere": "nowhere does not exist",
     ". ours --to happy": "unknown style 'happy'",
     ". ours --references test.positive": "--references goes with --source",
