@@ -26,6 +26,7 @@ SUBCOMMANDS = [
     "serve",
     "styles",
     "evaluate",
+    "ratings",
     "export",
     "prepare",
 ]
