@@ -145,12 +145,8 @@ class TrainingInput:
     @property
     def paths(self) -> list[Path]:
         """The user's own files."""
-        return list(
-            filter(
-                None,
-                [self.source.path, self.unpaired, self.writer.examples if self.writer else None],
-            )
-        )
+        others = self.unpaired, self.writer.examples if self.writer else None
+        return [*self.source.paths, *filter(None, others)]
 
     @property
     def start(self) -> str | None:
