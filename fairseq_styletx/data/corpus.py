@@ -28,7 +28,7 @@ class Split:
         self._paths = []
         self._files = {}
         for style in styles:
-            prefix = corpus.folder / f"{name}.{style}-None.{style}"
+            prefix = corpus.path(name, style)
             file = data_utils.load_indexed_dataset(str(prefix), corpus.vocabulary)
             if file is None or len(file) == 0:
                 raise InputError(
@@ -36,7 +36,7 @@ class Split:
                     f"with fairseq-preprocess --only-source --source-lang {style}"
                 )
             self._files[corpus.styles.index(style)] = file
-            self._paths.append(Path(f"{prefix}.bin"))
+            self._paths.append(prefix if prefix.is_file() else Path(f"{prefix}.bin"))
         counts = [len(file) for file in self._files.values()]
         self._first = dict(zip(self._files, np.cumsum([0, *counts[:-1]]).tolist(), strict=True))
         self.styles = np.repeat(list(self._files), counts)
@@ -108,6 +108,10 @@ class Corpus:
         self.fingerprint = hashlib.sha256(
             json.dumps([self.styles, self.vocabulary.symbols]).encode()
         ).digest()
+
+    def path(self, split: str, style: str) -> Path:
+        """The text that `--dataset-impl raw` keeps, and the prefix of the binarized files."""
+        return self.folder / f"{split}.{style}-None.{style}"
 
     def split(self, name: str, styles: list[str] | None = None) -> Split:
         return Split(self, name, styles or self.styles)

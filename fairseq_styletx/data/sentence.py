@@ -1,6 +1,6 @@
 """A sentence is words that know their place in the typed text and their token ids."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class Sentence:
     text: str
     words: tuple[Word, ...]
     # The spellings of the temporary ids that follow the vocabulary's own.
-    unknown_words: tuple[str, ...] = ()
+    unknown_words: Sequence[str] = ()
 
     @property
     def word_ids(self) -> Words:

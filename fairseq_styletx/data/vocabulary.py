@@ -108,7 +108,7 @@ class Vocabulary(Dictionary):
             spelling = self.spell(ids)
             words.append(Word(spelling, len(text), len(text) + len(spelling), ids))
             text += spelling
-        return Sentence(text, tuple(words), tuple(self.unknown_words))
+        return Sentence(text, tuple(words), self.unknown_words)
 
     def group(self, tokens: Sequence[int]) -> Words:
         """Group token ids into words. A `<pad>` or `</s>` written in a corpus counts as unknown."""

@@ -184,7 +184,7 @@ class StylePairsTask(FairseqTask):
         return CommandGenerator(
             pipeline,
             lambda tokens: pipeline.request(dictionary.text(tokens), style),
-            lambda attempt: Hypothesis.unscored(dictionary.ids(attempt.candidate.text)),
+            lambda attempts: [Hypothesis.unscored(dictionary.ids(c.text)) for _, c in attempts],
             self.typed_lines,
             cfg.print_relevance,
             command_flags.emptied_details(cfg),

@@ -15,6 +15,7 @@ from fairseq_styletx.data.datasets import Batch, unpad_sentences
 from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.pipeline.pipeline import Pipeline
 from fairseq_styletx.pipeline.protocols import Attempt, Request
+from fairseq_styletx.pipeline.reranking import attempts_of
 from fairseq_styletx.pipeline.results import SentenceResult, to_json
 from fairseq_styletx.rewriters.small.generation.search import Hypothesis
 
@@ -38,13 +39,24 @@ class TypedLines:
         return self.waiting[tuple(tokens)].popleft()
 
 
+def _fields(hypothesis: Hypothesis, ranked_by: float | None) -> dict[str, Any]:
+    """What nothing has scored is not a number, since 0 would claim a probability of 1."""
+    log_probs = hypothesis.log_probs or [math.nan] * (len(hypothesis.tokens) + 1)
+    return {
+        "tokens": torch.from_numpy(np.array([*hypothesis.tokens, EOS])),
+        "score": sum(log_probs) if ranked_by is None else ranked_by,
+        "positional_scores": torch.from_numpy(np.array(log_probs, np.float32)),
+        "alignment": None,
+    }
+
+
 @dataclass(frozen=True)
 class CommandGenerator:
-    """`request` and `hypothesis` lead from the task's tokens to text, and back."""
+    """`request` and `hypotheses` lead from the task's tokens to text, and back."""
 
     pipeline: Pipeline
     request: Callable[[list[int]], Request]
-    hypothesis: Callable[[Attempt], Hypothesis]
+    hypotheses: Callable[[Sequence[Attempt]], list[Hypothesis]]
     typed_lines: TypedLines
     print_relevance: bool = False
     details: Path | None = None
@@ -65,24 +77,9 @@ class CommandGenerator:
             results = self.pipeline.describe(requests, outcomes, [0] * len(requests))
             for number, result in zip(ids, results, strict=True):
                 self._report(number, result)
-        nbest = self.pipeline.options.nbest
-        return [
-            [self._fields(Attempt(request, c)) for c in outcome.ranking[:nbest]]
-            for request, outcome in zip(requests, outcomes, strict=True)
-        ]
-
-    def _fields(self, attempt: Attempt) -> dict[str, Any]:
-        """What nothing has scored is not a number, since 0 would claim a probability of 1."""
-        tokens, log_probs, _ = self.hypothesis(attempt)
-        score = attempt.candidate.score
-        return {
-            "tokens": torch.from_numpy(np.array([*tokens, EOS])),
-            "score": math.nan if score is None else score,
-            "positional_scores": torch.from_numpy(
-                np.array(log_probs or [math.nan] * (len(tokens) + 1), np.float32)
-            ),
-            "alignment": None,
-        }
+        shown = [outcome.ranking[: self.pipeline.options.nbest] for outcome in outcomes]
+        found = iter(self.hypotheses(attempts_of(requests, shown)))
+        return [[_fields(next(found), c.score) for c in ranking] for ranking in shown]
 
     def _report(self, number: int, result: SentenceResult) -> None:
         """fairseq prints fixed fields, so the rest goes on lines of our own or into a file."""

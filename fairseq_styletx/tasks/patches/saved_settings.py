@@ -1,5 +1,6 @@
 """Completing a checkpoint's settings, from which `fairseq-validate` and the hub build a task."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from fairseq_styletx.formats.corpus import subwords
 from fairseq_styletx.models.language_model import LanguageModel
 from fairseq_styletx.models.text_cnn import TextCnn
+from fairseq_styletx.rewriters.small.options import SmallOptions
 from fairseq_styletx.storage.layout import BIN, CLASSIFIER, LANGUAGE_MODEL
 from fairseq_styletx.storage.manifest import FILE_NAME, Manifest
+from fairseq_styletx.tasks.patches.command_flags import CommandFlags
 
 PATH_OPTIONS = ("data", "classifier", "language_model", "teacher")
 
@@ -37,6 +40,18 @@ def complete(cfg: DictConfig, kind: type, checkpoint: Path) -> None:
                 cfg.task[name] = str(run / path)
         if not cfg.bpe and (model := run / "corpus" / subwords.FILE_NAME).is_file():
             cfg.bpe = {"_name": "sentencepiece", "sentencepiece_model": str(model)}
+
+
+def forget_training(cfg: DictConfig, keywords: Mapping[str, Any]) -> None:
+    """Give the hub the commands' defaults, in place of the flags that served the model's training.
+
+    They stay if its `keywords` ask for reranking and leave the helpers to the run.
+    """
+    needs_helpers = "classifier" not in keywords and keywords.keys() & {"strength", "teacher"}
+    if keywords.get("target_style") and not (keywords.get("rerank") or needs_helpers):
+        defaults = _defaults(SmallOptions) | _defaults(CommandFlags) | {"precision": "auto"}
+        for name in (defaults.keys() - {"_name"}) & set(cfg.task):
+            cfg.task[name] = defaults[name]
 
 
 def _defaults(config: type) -> Any:

@@ -17,7 +17,7 @@ from fairseq_styletx.compat import is_stock_command
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models.base import StyleModel
 from fairseq_styletx.models.pretrained import AdaptedModel
-from fairseq_styletx.tasks.patches.saved_settings import complete
+from fairseq_styletx.tasks.patches.saved_settings import complete, forget_training
 
 Function = Callable[..., Any]
 GENERATE = "fairseq_cli.generate"
@@ -31,6 +31,8 @@ def _completing(load: Function) -> Function:
         kind = ARCH_MODEL_REGISTRY.get(name, object)
         if issubclass(kind, StyleModel | AdaptedModel):
             complete(state["cfg"], kind, Path(path))
+            if issubclass(kind, StyleModel):
+                forget_training(state["cfg"], arg_overrides or {})
             overwrite_args_by_name(state["cfg"], arg_overrides or {})
             # The trainer means to start an average from the weights, but has deleted them by then.
             state["extra_state"].setdefault("ema", state["model"])

@@ -128,13 +128,12 @@ def test_generate_rewrites_under_a_training_tasks_name_too(untrained, bin_folder
         assert len(printed(output, "D")) == 100
 
 
-def test_a_line_left_alone_claims_no_probability(untrained, bin_folder):
+def test_a_line_too_long_to_write_has_the_probability_zero(untrained, bin_folder):
     command = stock_command("interactive", bin_folder, untrained, "--target-style positive")
     output = run(command, "the soup was bland .\n" + "soup " * 101).stdout
     rewritten, skipped = map(float, re.findall(r"(?m)^H-\d\t(\S+)", output))
-    assert rewritten < 0
-    assert math.isnan(skipped)
-    assert set(printed(output, "P")[1].split()) == {"nan"}
+    assert skipped == -math.inf < rewritten < 0
+    assert set(printed(output, "P")[1].split()) == {"-inf"}
 
 
 def test_the_papers_baseline_needs_no_classifier(untrained, bin_folder, tmp_path):
