@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# rewrite.sh RUN MODEL STYLE: rewrite standard input greedily. MODEL is sedae or wst.
+# rewrite.sh RUN MODEL STYLE [fairseq-interactive flags]
+# Rewrite standard input. MODEL is a folder in RUN, such as sedae or wst.
 . "$(dirname "$0")/common.sh"
+(($# >= 3)) || usage
 
-fairseq-interactive "$1/bin" --user-dir "$plugin" --task style_transfer \
-  --path "$1/$2/checkpoint_best.pt" --target-style "$3" --beam 1 \
-  --buffer-size 1000 --batch-size 100 | grep '^D-' | cut -f 3
+rewrite fairseq-interactive "$1" "$2" --target-style "$3" --buffer-size 1000 "${@:4}" |
+  awk -F '\t' '/^D-/ { print $3 }'

@@ -20,6 +20,7 @@ from subprocess import PIPE
 import torch
 from tabulate import tabulate
 
+from exiting import run_and_exit
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines, write_lines
 from fairseq_styletx.models.devices import best_device
@@ -229,4 +230,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

@@ -10,27 +10,40 @@ from random import Random
 
 import numpy as np
 
+from exiting import run_and_exit
+from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.data.sentence import Words, token_ids
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.folder import style_files
 from fairseq_styletx.formats.lines import read_lines
-from fairseq_styletx.rewriters.small.loading import load_small
+from fairseq_styletx.models.base import load_frozen
+from fairseq_styletx.models.text_cnn import TextCnn
 from fairseq_styletx.rewriters.small.scoring.relevance import word_relevance
+from fairseq_styletx.rewriters.small.tokens import Tokens
+from fairseq_styletx.storage.layout import BIN, CLASSIFIER
+from fairseq_styletx.storage.stock import run_of
 from fairseq_styletx.text.styles import style_index
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="a folder made by styletx train")
+    parser.add_argument("run", type=Path, help="a run, also of the stock commands")
     parser.add_argument("data", type=Path, help="a folder of valid.<style> files")
     args = parser.parse_args()
 
-    backend = load_small(args.run)
-    tokens, classifier = backend.tokens, backend.networks.classifier
+    # A stock run may have several rewriters or none, but only its classifier is needed.
+    run = run_of(args.run) if any(args.run.glob("checkpoint*.pt")) else args.run
+    corpus = Corpus(run / BIN)
+    tokens = Tokens(corpus.vocabulary, corpus.styles)
+    classifier = load_frozen(run / CLASSIFIER, TextCnn, corpus)
     sentences, styles = [], []
     for style, path in style_files(args.data, "valid").items():
         for sentence in tokens.vocabulary.parse(filter(str.strip, read_lines(path))):
             sentences.append(tokens.seen_words(sentence.ids))
-            styles.append(style_index(backend.styles, style))
+            styles.append(style_index(corpus.styles, style))
+
+    if not sentences:
+        raise InputError(f"{args.data} has no validation sentences; add valid.<style> files")
 
     def probabilities(batch: list[Words]) -> np.ndarray:
         return classifier.log_probs(list(map(token_ids, batch))).exp().numpy()
@@ -51,4 +64,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

@@ -13,6 +13,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from exiting import run_and_exit
 from fairseq_styletx.storage.card import Card, Coefficients
 from fairseq_styletx.storage.finding import find_model
 from ready.tables import read_table
@@ -65,4 +66,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

@@ -20,6 +20,7 @@ from fairseq_styletx.text.styles import style_index
 from fairseq_styletx.training.hardware import Hardware
 from fairseq_styletx.training.inputs import TrainingInput
 from fairseq_styletx.training.job import Job
+from reproduction.published import Published
 from reproduction.training import Run, train_all
 from reproduction.variants import all_variants
 
@@ -39,6 +40,7 @@ def reproduce(args: Namespace) -> None:
     from fairseq_styletx.evaluation.inputs import choose_tokenizer, read_training_sentences
     from fairseq_styletx.evaluation.panel import Judges
     from reproduction import heat_maps, pseudo_pairs, rare_words, recurrence
+    from reproduction.claims import REPORTED
     from reproduction.judging import ScoredRun, read_directions, score_run
     from reproduction.report import write_report
 
@@ -49,7 +51,13 @@ def reproduce(args: Namespace) -> None:
     job = Job(TrainingInput(source).read(), args.seed, None, hardware=Hardware.find(1))
     directions = read_directions(data, job.corpus.styles, args.parallel)
     drawn = [(style_index(job.corpus.styles, style), text) for style, text in args.draw]
-    runs = [Run(variant, job, out) for variant in all_variants(job, args.full, args.minutes)]
+    full = Published.read(data, args.seed) if args.full else None
+    if full and job.corpus.uses_subwords:
+        print(
+            f"warning: {args.data} looks untokenised; --full cuts it only at spaces",
+            file=sys.stderr,
+        )
+    runs = [Run(variant, job, out) for variant in all_variants(job, full, args.minutes)]
     train_all(chosen(runs, args.only))
 
     with FileLock(out / ".lock"):
@@ -73,8 +81,10 @@ def reproduce(args: Namespace) -> None:
             ScoredRun(run, run.own_seconds(runs), score_run(run, judges, directions))
             for run in ready.values()
         ]
-        settings = {name: getattr(args, name) for name in ("seed", "minutes", "full", "parallel")}
-        print(write_report(out, settings | {"data": job.corpus.digest}, scored, analyses))
+        names = "seed", "minutes", "full", "parallel", "yelp"
+        settings = {name: getattr(args, name) for name in names}
+        settings["data"] = (full or job.corpus).digest
+        print(write_report(out, settings, scored, analyses, REPORTED if args.yelp else {}))
 
 
 def main() -> int:
@@ -88,7 +98,8 @@ def main() -> int:
         type=number(float, 0.01),
         help="cut each variant's updates to what one core does in about this time",
     )
-    add("--full", action="store_true", help="the papers' sizes and settings; meant for a GPU")
+    add("--full", action="store_true", help="the papers as in examples/; meant for a GPU")
+    add("--yelp", action="store_true", help="DATA is Yelp, so show the papers' figures for it")
     add("--only", metavar="NAME", nargs="+", help="train only these, such as wst or edit/no_copy")
     add("--parallel", action="store_true", help="the styles' valid and test lines are aligned")
     add(

@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from exiting import run_and_exit
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.pipeline.confidence import evidence
 from fairseq_styletx.pipeline.results import Result
@@ -52,4 +53,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

@@ -4,6 +4,7 @@ import argparse
 from itertools import permutations
 from pathlib import Path
 
+from exiting import run_and_exit
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.folder import style_files
 from fairseq_styletx.formats.lines import read_lines, write_lines
@@ -36,4 +37,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

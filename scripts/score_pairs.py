@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sacrebleu import corpus_bleu
 
+from exiting import run_and_exit
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.aligned import AlignedSource
 from fairseq_styletx.formats.corpus.source import Source
@@ -34,4 +35,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

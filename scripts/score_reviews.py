@@ -10,6 +10,7 @@ from statistics import fmean
 from sacrebleu import corpus_bleu
 from transformers import pipeline
 
+from exiting import run_and_exit
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.formats.corpus.source import Source
 
@@ -19,7 +20,7 @@ OPPOSITES = {"negative": "positive", "positive": "negative"}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="a folder made by styletx train")
+    parser.add_argument("run", type=Path, help="a run, or a model's folder in a stock one")
     parser.add_argument("table", type=Path)
     args = parser.parse_args()
 
@@ -38,4 +39,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_and_exit(main)

@@ -1,13 +1,10 @@
-"""A criterion. It goes in fairseq_styletx/criterions/."""
+"""A criterion."""
 
 from dataclasses import dataclass
 
 from fairseq.criterions import register_criterion
 
-from fairseq_styletx.compat import option
-from fairseq_styletx.criterions.base import SampledConfig, SampledCriterion
-from fairseq_styletx.criterions.terms import likelihood_loss
-from fairseq_styletx.data.vocabulary import PAD
+from fairseq_styletx.extending import PAD, SampledConfig, SampledCriterion, likelihood_loss, option
 
 
 @dataclass

@@ -1,12 +1,11 @@
-"""A noise, and a task that uses it. It goes in fairseq_styletx/tasks/."""
+"""A noise, and a task that uses it."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 from fairseq.tasks import register_task
 
-from fairseq_styletx.compat import option
-from fairseq_styletx.tasks.denoising import DenoisingConfig, StyleDenoisingTask
+from fairseq_styletx.extending import DenoisingConfig, StyleDenoisingTask, option
 
 
 @dataclass(frozen=True)

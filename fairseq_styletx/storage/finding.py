@@ -6,6 +6,7 @@ from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.storage.adapter import AdapterSettings, is_adapter
 from fairseq_styletx.storage.layout import BIN, MODEL
 from fairseq_styletx.storage.manifest import Manifest
+from fairseq_styletx.storage.stock import run_of, stock_checkpoint
 
 # Only a string is a name, so a folder that is called the same can be given as `./small`.
 SHIPPED = {name: Path(__file__).with_name("shipped") / name for name in ("ready", "fast", "small")}
@@ -21,7 +22,7 @@ def adapter_in(folder: Path) -> Path | None:
     """The adapter's own folder, of an export or of a run. A small model has none."""
     if is_adapter(folder):
         return folder
-    if MODEL not in Manifest.load_finished(folder).stages:
+    if stock_checkpoint(folder) or MODEL not in Manifest.load_finished(folder).stages:
         return None
     if not is_adapter(folder / MODEL):
         raise DamagedModelError(f"{folder / MODEL} is missing or damaged; restore it")
@@ -47,4 +48,5 @@ def find_adapter(name: str | Path) -> Path:
 def styles_of(folder: Path) -> list[str]:
     if adapter := adapter_in(folder):
         return AdapterSettings.load(adapter).styles
-    return sorted(path.name[5:-4] for path in (folder / BIN).glob("dict.*.txt"))
+    run = run_of(folder) if stock_checkpoint(folder) else folder
+    return sorted(path.name[5:-4] for path in (run / BIN).glob("dict.*.txt"))

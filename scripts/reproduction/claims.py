@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 from fairseq_styletx.evaluation.metrics import Score
 
+# For each variant, each metric's value.
+Figures = dict[str, dict[str, float]]
+
 # From SE-DAE's Table IV and WST's Table 3. The first row's G2 is as printed; its Acc and BLEU give
 # 61.7.
-REPORTED = {
+REPORTED: Figures = {
     key: dict(zip(["accuracy", "bleu", "g2"], figures, strict=True))
     for key, figures in {
         "sedae/vanilla": (73.3, 51.9, 63.1),
@@ -72,15 +75,18 @@ class Claim:
         return "held" if low > 0 else "failed" if high < 0 else "within noise"
 
 
-def compare(scores: dict[str, dict[str, Score]]) -> list[Claim]:
-    """The claims that the variants in `scores` can test. Without references, BLEU is self-BLEU."""
+def compare(scores: dict[str, dict[str, Score]], papers: Figures) -> list[Claim]:
+    """The claims that the variants in `scores` can test. Without references, BLEU is self-BLEU.
+
+    `papers` has what was published for this corpus, if anything.
+    """
     claims = []
     for text, better, worse, metrics in COMPARISONS:
         for metric in metrics if {better, worse} <= scores.keys() else []:
             own = metric if metric in scores[better] else f"self_{metric}"
             reported = None
-            if own == metric and {better, worse} <= REPORTED.keys():
-                reported = round(REPORTED[better][metric] - REPORTED[worse][metric], 1)
+            if own == metric and {better, worse} <= papers.keys():
+                reported = round(papers[better][metric] - papers[worse][metric], 1)
             difference = scores[better][own] - scores[worse][own]
             claims.append(Claim(better.partition("/")[0], text, own, difference, reported))
     return claims

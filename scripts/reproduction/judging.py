@@ -1,6 +1,8 @@
 """Scoring rewrites with the judges of `styletx evaluate`, which no variant has seen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from fairseq_styletx.evaluation.inputs import Direction, read_direction
 from fairseq_styletx.evaluation.metrics import RESAMPLES, Score, with_intervals
 from fairseq_styletx.evaluation.panel import Judges
 from fairseq_styletx.formats.lines import DEFAULT_ENCODING, write_lines
+from reproduction.published import run_example
 from reproduction.training import Run
 
 MOST_VALIDATION_SENTENCES = 1000
@@ -50,16 +53,22 @@ class ScoredRun:
     splits: Splits
 
 
+def _rewriter(run: Run) -> Callable[[Direction], list[str]]:
+    """The papers rewrite a line whole, where `styletx transfer` would cut it into sentences."""
+    if run.variant.published:
+        folders = str(run.folder), run.variant.stages[-1].name
+        return lambda d: run_example("rewrite.sh", *folders, d.target_style, lines=d.sources)
+    transfer = partial(StyleTransfer.load(run.folder).transfer, rerank=run.variant.rerank)
+    return lambda d: [r.text for r in transfer(d.sources, d.target_style, source=d.source_style)]
+
+
 def score_run(run: Run, judges: Judges, directions: dict[str, list[Direction]]) -> Splits:
     """Leaves the rewrites in the run's `outputs` folder."""
-    model, splits = StyleTransfer.load(run.folder), {}
+    rewrite, splits = _rewriter(run), {}
     for split, own_directions in directions.items():
         measurements = []
         for d in own_directions:
-            results = model.transfer(
-                d.sources, d.target_style, source=d.source_style, rerank=run.variant.rerank
-            )
-            outputs = [result.text for result in results]
+            outputs = rewrite(d)
             write_lines(run.folder / "outputs" / split / d.name, outputs)
             measurements.append(judges.measure(d, outputs))
         splits[split] = with_intervals(measurements)

@@ -11,7 +11,7 @@ from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.evaluation.protocols import HEADINGS
 from fairseq_styletx.formats.lines import write_lines
 from reproduction.analysis import Analysis
-from reproduction.claims import REPORTED, Claim, compare
+from reproduction.claims import Claim, Figures, compare
 from reproduction.judging import ScoredRun
 
 FORMAT_VERSION = 1
@@ -27,63 +27,68 @@ def _markdown(rows: list[dict[str, str]]) -> str:
     return tabulate(rows, "keys", "github", disable_numparse=True) + "\n"
 
 
-def _variant_rows(table: list[ScoredRun], split: str) -> list[dict[str, str]]:
+def _variant_rows(table: list[ScoredRun], split: str, papers: Figures) -> list[dict[str, str]]:
     rows = []
     for scored in table:
         variant, scores = scored.run.variant, scored.splits[split]
         row = {"Variant": variant.title}
         row |= {HEADINGS[metric]: f"{scores[metric]:.1f}" for metric in SHOWN if metric in scores}
-        if split == "test" and variant.key in REPORTED:
-            row["Paper's Acc, BLEU, G2"] = ", ".join(map(str, REPORTED[variant.key].values()))
+        if variant.key in papers:
+            row["Paper's Acc, BLEU, G2"] = ", ".join(map(str, papers[variant.key].values()))
         rows.append(row | {"Own minutes": f"{scored.own_seconds / 60:.1f}"})
     return rows
 
 
-def _claim_row(claim: Claim) -> dict[str, str]:
+def _claim_row(claim: Claim, papers: Figures) -> dict[str, str]:
+    reported = "" if claim.reported is None else f"{claim.reported:+.1f}"
     return {
         "Claim": claim.text,
         "Measure": HEADINGS.get(claim.measure, claim.measure.replace("_", " ")),
-        "Paper": "" if claim.reported is None else f"{claim.reported:+.1f}",
+        **({"Paper": reported} if papers else {}),
         "Ours": format(claim.difference, "+.2f" if claim.measure == "relevance" else "+.1f"),
         "Verdict": claim.verdict,
     }
 
 
-def _entry(scored: ScoredRun) -> dict[str, Any]:
+def _entry(scored: ScoredRun, papers: Figures) -> dict[str, Any]:
     variant = scored.run.variant
     return {
         "table": variant.table,
         "variant": variant.name,
         "title": variant.title,
         **scored.splits,
-        "paper": REPORTED.get(variant.key),
+        "paper": papers.get(variant.key),
         "reranked": variant.rerank,
         "seconds": scored.run.seconds,
         "own_seconds": round(scored.own_seconds, 1),
-        "commands": [shlex.join(stage.command) for stage in variant.stages],
+        "commands": [shlex.join(stage.command) for stage in variant.stages if stage.command],
     }
 
 
 def write_report(
-    out: Path, settings: dict[str, Any], scored: list[ScoredRun], analyses: list[Analysis]
+    out: Path,
+    settings: dict[str, Any],
+    scored: list[ScoredRun],
+    analyses: list[Analysis],
+    papers: Figures,
 ) -> str:
     """Returns the tables."""
-    claims = compare({row.run.variant.key: row.splits["test"] for row in scored})
+    claims = compare({row.run.variant.key: row.splits["test"] for row in scored}, papers)
     claims += [claim for analysis in analyses for claim in analysis.claims]
     lines = ["± is half the width of a 95% bootstrap interval.\n"]
     for name, title in TITLES.items():
         if not (table := [row for row in scored if row.run.variant.table == name]):
             continue
-        lines += [f"## {title}\n", _markdown(_variant_rows(table, "test"))]
-        lines += [_markdown([_claim_row(claim) for claim in claims if claim.table == name])]
-        lines += ["On validation data:\n", _markdown(_variant_rows(table, "valid"))]
+        lines += [f"## {title}\n", _markdown(_variant_rows(table, "test", papers))]
+        lines += [_markdown([_claim_row(claim, papers) for claim in claims if claim.table == name])]
+        lines += ["On validation data:\n", _markdown(_variant_rows(table, "valid", {}))]
     for analysis in analyses:
         if analysis.figure:
             analysis.figure.savefig(out / f"{analysis.name}.png", dpi=100)
     results = {
         "version": FORMAT_VERSION,
         "settings": settings,
-        "variants": list(map(_entry, scored)),
+        "variants": [_entry(row, papers) for row in scored],
         "claims": [vars(claim) | {"verdict": claim.verdict} for claim in claims],
         "figures": {analysis.name: analysis.values for analysis in analyses},
     }

@@ -41,13 +41,14 @@ class Run:
     @cached_property
     def stage_folders(self) -> dict[str, Path]:
         folders: dict[str, Path] = {}
+        data = (self.variant.published or self.job.corpus).digest
         for stage in self.variant.stages:
             # Where the data and the package lie says nothing of the result.
             command = [word for word in stage.command if word != USER_DIR and stage.updates]
             read = [
                 f.name for n, f in folders.items() if any(w.startswith(f"{n}/") for w in command)
             ]
-            identity = json.dumps([self.job.corpus.digest, command, read])
+            identity = json.dumps([data, command, read])
             digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
             folders[stage.name] = self.out / "stages" / f"{stage.name}-{digest}"
         return folders

@@ -4,7 +4,6 @@ import math
 import shlex
 from dataclasses import dataclass, replace
 
-from fairseq_styletx.storage.layout import LANGUAGE_MODEL
 from fairseq_styletx.training.job import Job
 from fairseq_styletx.training.recipes.common import (
     binarizing_stages,
@@ -13,13 +12,10 @@ from fairseq_styletx.training.recipes.common import (
 )
 from fairseq_styletx.training.recipes.edit import edit_stages
 from fairseq_styletx.training.recipes.schedules import rounds
-from fairseq_styletx.training.recipes.stage import Schedule, Stage
+from fairseq_styletx.training.recipes.stage import Stage
 from fairseq_styletx.training.recipes.wst import wst_stages
+from reproduction.published import Published
 
-# These undo what the recipes add to every stage, and to every rewriter's.
-PLAIN_TRAINING = "--lr-scheduler fixed --clip-norm 0"
-AS_PUBLISHED = f"{PLAIN_TRAINING} --sampled-words 0 --shortlist-size 0 --unknown-rate 0"
-FULL_SIZE_WORDS_PER_SECOND = 300
 # Refinement chooses among a sentence's past rewrites, so every epoch has the same sentences.
 SEDAE_EPOCHS, SEDAE_ROUND = 7, 16_000
 RECURRING_ROUNDS = 8
@@ -32,6 +28,8 @@ class Variant:
     title: str
     stages: list[Stage]
     rerank: bool = False
+    # Set if it is trained and run as in examples/.
+    published: Published | None = None
 
     @property
     def key(self) -> str:
@@ -67,13 +65,14 @@ def shortened(stages: list[Stage], job: Job, minutes: float | None) -> list[Stag
     return [cut(stage) if stage.name in long else stage for stage in stages]
 
 
-def _full_stage(job: Job, name: str, flags: str, epochs: int, batch_size: int) -> Stage:
-    seconds = epochs * job.words / FULL_SIZE_WORDS_PER_SECOND
-    stage = rewriter_stage(job, name, "", Schedule(epochs, job.sentences, batch_size, seconds), {})
-    return with_flags([stage], **{name: f"--round-size 0 {AS_PUBLISHED} {flags}"})[0]
+def _published_stages(published: Published, paper: str, minutes: float | None) -> list[Stage]:
+    """`shortened` cuts an epoch's sentences too, but only where a flag counts them."""
+    stages = published.stages(paper)
+    rewriters = [s.name for s in stages if minutes and s.values_of("--unknown-rate")]
+    return with_flags(stages, **dict.fromkeys(rewriters, "--round-size 0"))
 
 
-def _sedae_stages(job: Job, full: bool) -> list[Stage]:
+def _sedae_stages(job: Job) -> list[Stage]:
     """Plain denoising, then back-translation with the flags' defaults, which are the paper's."""
     denoising = "--task style_denoising --criterion sedae --mle-weight 1 --style-noise 0"
     refining = """
@@ -81,12 +80,6 @@ def _sedae_stages(job: Job, full: bool) -> list[Stage]:
         --finetune-from-model denoising/checkpoint_last.pt
     """
     start = [*binarizing_stages(job), classifier_stage(job)]
-    if full:
-        return [
-            *start,
-            _full_stage(job, "denoising", f"{denoising} --arch sedae --lr 1e-4", 5, 32),
-            _full_stage(job, "back_translation", f"{refining} --arch sedae --lr 1e-4", 20, 32),
-        ]
     model = "--arch sedae_small --lexical-shortcut"
     first = rounds(job, passes=8, most=1_300_000, round_size=32_000, words_per_second=4000)
     one_round = rounds(job, passes=0, most=0, round_size=SEDAE_ROUND, words_per_second=2400)
@@ -100,10 +93,11 @@ def _sedae_stages(job: Job, full: bool) -> list[Stage]:
     ]
 
 
-def sedae_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
-    stages = shortened(_sedae_stages(job, full), job, minutes)
+def sedae_variants(job: Job, full: Published | None, minutes: float | None) -> list[Variant]:
+    stages = _published_stages(full, "sedae", minutes) if full else _sedae_stages(job)
+    stages = shortened(stages, job, minutes)
     return [
-        Variant("sedae", name, title, with_flags(stages, back_translation=flags))
+        Variant("sedae", name, title, with_flags(stages, back_translation=flags), published=full)
         for name, title, flags in [
             ("vanilla", "Vanilla DAE", "--mle-weight 1 --no-refinement --style-noise 0"),
             ("classifier", "+ Classifier", "--no-refinement --style-noise 0"),
@@ -115,27 +109,10 @@ def sedae_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]
     ]
 
 
-def _wst_stages(job: Job, full: bool) -> list[Stage]:
-    stages = wst_stages(job)
-    if not full:
-        return stages
-    stage_1 = "--task wst_reconstruction --arch wst --criterion relevance_reconstruction --lr 5e-4"
-    stage_2 = f"""
-        --task wst_transfer --arch wst --style-component --criterion wst --lr 1e-5 --clip-norm 0.01
-        --consistency-spares-component
-        --language-model {LANGUAGE_MODEL} --finetune-from-model reconstruction/checkpoint_last.pt
-    """
-    large = f"{PLAIN_TRAINING} --sampled-words 0 --embed-dim 512 --hidden-dim 512 --lr 1e-3"
-    return [
-        *with_flags(up_to(stages, "language_model"), language_model=large),
-        _full_stage(job, "reconstruction", stage_1, 5, 64),
-        _full_stage(job, "transfer", stage_2, 5, 64),
-    ]
-
-
-def wst_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
+def wst_variants(job: Job, full: Published | None, minutes: float | None) -> list[Variant]:
     """The warm-up trains the style component and the relevance head, so it is ablated too."""
-    stages = shortened(_wst_stages(job, full), job, minutes)
+    stages = _published_stages(full, "wst", minutes) if full else wst_stages(job)
+    stages = shortened(stages, job, minutes)
     unrestored = "--restoration-weight 0"
     rows = [
         ("full", "Full model", stages),
@@ -161,7 +138,7 @@ def wst_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
     ]
     if not full:
         rows.append(("no_stage_2", "Our warm-up, without stage 2", up_to(stages, "warm_up")))
-    return [Variant("wst", *row) for row in rows]
+    return [Variant("wst", *row, published=full) for row in rows]
 
 
 def recurring(stages: list[Stage]) -> list[Stage]:
@@ -214,6 +191,6 @@ def edit_variants(job: Job, minutes: float | None) -> list[Variant]:
     ]
 
 
-def all_variants(job: Job, full: bool, minutes: float | None) -> list[Variant]:
+def all_variants(job: Job, full: Published | None, minutes: float | None) -> list[Variant]:
     tables = [sedae_variants(job, full, minutes), wst_variants(job, full, minutes)]
     return [variant for table in [*tables, edit_variants(job, minutes)] for variant in table]

@@ -2,11 +2,14 @@
 
 import re
 import runpy
-import shutil
+from importlib.util import find_spec
 
 import pytest
+import torch
 
-from tests.support.helpers import logged, printed, shell
+from fairseq_styletx.formats.lines import read_lines, write_lines
+from fairseq_styletx.training.recipes.stage import USER_DIR
+from tests.support.helpers import printed, run, shell, stock_command
 from tests.support.paths import ROOT
 
 EXTENDING = ROOT / "examples/extending"
@@ -34,24 +37,60 @@ def test_the_architecture_page_lists_the_layers_that_are_checked():
     assert re.findall(r"`(\w+)", " ".join(rows)) == re.findall(r"\w+", layers)
 
 
+@pytest.fixture(scope="module")
+def followed(shared, demo_data):
+    """A checkout in which the fairseq page's commands for binarizing and training have been run."""
+
+    def fill(folder):
+        for name in ("fairseq_styletx", "examples"):
+            (folder / name).symlink_to(ROOT / name)
+        for path in demo_data.glob("*.*"):
+            write_lines(folder / "DATA" / path.name, read_lines(path)[:200])
+        # Python knows our package by its real path.
+        script = "".join(blocks("docs/fairseq.md", "sh")[:3])
+        script = script.replace("--user-dir fairseq_styletx", f"--user-dir {USER_DIR}")
+        script = script.replace("task.data=bin", f"task.data=bin common.user_dir={USER_DIR}")
+        shell(script, cwd=folder)
+
+    return shared("followed", fill)
+
+
+def saved(folder):
+    return torch.load(folder / "checkpoint_last.pt", weights_only=False)
+
+
 @pytest.mark.slow
-def test_the_architecture_pages_additions_train_and_rewrite(demo_data, tmp_path):
-    shutil.copytree(ROOT / "fairseq_styletx", tmp_path / "fairseq_styletx")
-    (tmp_path / "DATA").symlink_to(demo_data)
-    for name in ("bag_of_words.py", "stuttering.py", "confidence_penalty.py"):
-        code = (EXTENDING / name).read_text()
-        path = tmp_path / re.search(r"It goes in (\S+/)", code)[1] / name
-        path.write_text(code)
-        if path.parent.name != "tasks":
-            with path.with_name("__init__.py").open("a") as listing:
-                print(f"from . import {path.stem}", file=listing)
-    script = blocks("docs/fairseq.md", "sh")[0] + blocks("docs/architecture.md", "sh")[0]
-    result = shell(script, cwd=tmp_path)
-    first, second = logged(result.stdout, "train")
-    assert float(second["train_likelihood_loss"]) < float(first["train_likelihood_loss"])
-    assert float(second["train_confidence_loss"]) < 0
-    [output] = printed(result.stdout, "D")
-    assert output.endswith(" .")
+@pytest.mark.parametrize(
+    ("folder", "names"),
+    [
+        ("trial", ["style_denoising", "sedae_small", "sedae"]),
+        ("denoising", ["style_denoising", "sedae_small", "sedae"]),
+        ("own", ["stuttering", "bag_of_words", "confidence_penalty"]),
+    ],
+)
+def test_the_fairseq_pages_commands_train(followed, folder, names):
+    state = saved(followed / folder)
+    assert [state["cfg"][part]["_name"] for part in ("task", "model", "criterion")] == names
+    # Two epochs of 400 sentences, 32 at a time.
+    assert state["optimizer_history"][-1]["num_updates"] == 26
+
+
+@pytest.mark.slow
+def test_a_users_own_plugin_rewrites(followed):
+    command = stock_command("generate", "bin", "own/checkpoint_last.pt", "--target-style positive")
+    output = run(f"{command} --beam 1 --user-dir examples/extending", cwd=followed).stdout
+    assert len(printed(output, "D")) == 100
+    assert printed(output, "D") != printed(output, "S")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not find_spec("tensorboard"), reason="needs tensorboard")
+def test_tensorboard_gets_the_validation_loss(followed):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    _, last = EventAccumulator(str(followed / "curves/valid")).Reload().Scalars("loss")
+    assert last.step == 26
+    assert last.value == pytest.approx(saved(followed / "trial")["extra_state"]["val_loss"])
 
 
 def anchors(page):

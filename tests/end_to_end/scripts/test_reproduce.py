@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import shlex
 import subprocess
 from importlib import import_module
 
@@ -11,6 +13,7 @@ from fairseq import options
 from omegaconf import OmegaConf
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines, write_lines
@@ -23,8 +26,10 @@ from fairseq_styletx.training.recipes.edit import edit_stages
 from fairseq_styletx.training.recipes.stage import USER_DIR
 from fairseq_styletx.training.recipes.wst import wst_stages
 from reproduction.claims import COMPARISONS, REPORTED, Claim, compare
-from reproduction.judging import mean_score
+from reproduction.judging import ScoredRun, mean_score
+from reproduction.published import Published, run_example
 from reproduction.recurrence import count_recurrence
+from reproduction.report import write_report
 from reproduction.training import Run
 from reproduction.variants import all_variants
 from tests.support.forking import forked_commands
@@ -40,7 +45,7 @@ def job_for(data, seed=1):
     return Job(TrainingInput(Source(data)).read(), seed, None)
 
 
-def variants(job, full=False, minutes=None):
+def variants(job, full=None, minutes=None):
     return {v.key: v for v in all_variants(job, full, minutes)}
 
 
@@ -123,14 +128,70 @@ def test_the_variants_of_a_table_are_settings_that_fairseq_takes_and_all_differ(
     assert len(ends) == len(found)
 
 
-def test_full_settings_are_the_papers(job):
-    found = variants(job, full=True)
-    stages = {
-        stage.name: stage for key in ("sedae/full", "wst/full") for stage in found[key].stages
-    }
+@pytest.fixture(scope="module")
+def full(job, demo_data):
+    return variants(job, Published.read(demo_data, seed=7))
+
+
+def test_full_settings_are_the_papers(full):
+    stages = {stage.name: stage for key in ("sedae/full", "wst/full") for stage in full[key].stages}
     for name, expected in PAPERS_SETTINGS.items():
         settings = parsed(stages[name])
         assert {flag: settings[flag] for flag in expected} == expected
+
+
+def test_the_examples_ablations_are_those_of_full(full):
+    table = re.findall(
+        r"`(\w+).sh` \| `(--name (\w+).*)`", (ROOT / "examples/README.md").read_text()
+    )
+    assert len(table) == 9
+
+    def without_paths(words):
+        return [word for word in words[:-2] if "/" not in word and word != "bin"]
+
+    for paper, flags, name in table:
+        printed = run_example(f"{paper}.sh", "run", "--dry-run", "--seed=7", *flags.split())
+        stages = full[f"{paper}/{name}"].stages[-len(printed) :]
+        for line, stage in zip(printed, stages, strict=True):
+            place = stage.command.index("--save-dir")
+            ours = [*stage.command[:place], *stage.command[place + 2 :], "", ""]
+            assert sorted(without_paths(shlex.split(line))) == sorted(without_paths(ours))
+
+
+def test_full_keeps_repeats_and_lines_of_two_sentences(job, tmp_path):
+    lines = {
+        "train.a": ["x . y .", "x . y .", "z"],
+        "train.b": ["z"],
+        "valid.a": ["z"],
+        "valid.b": ["w"],
+    }
+    for name, own in lines.items():
+        (tmp_path / name).write_bytes(("\ufeff" + "\r\n".join(own)).encode())
+    corpus, dictionary, *_ = Published.read(tmp_path, 1).stages("sedae")
+    corpus.action(tmp_path / "run")
+    written = {path.name: read_lines(path) for path in (tmp_path / "run/corpus").iterdir()}
+    assert written == lines | {"all": ["x . y .", "x . y .", "z", "z"]}
+    assert dictionary.values_of("--trainpref") == ["corpus/all"]
+
+
+def test_full_shares_no_stage_with_the_default_recipe(job, full, tmp_path):
+    papers, ours = (
+        Run(full[key], job, tmp_path).stage_folders for key in ("wst/full", "edit/full")
+    )
+    assert not set(papers.values()) & set(ours.values())
+
+
+@pytest.mark.parametrize("is_yelp", [False, True])
+def test_the_papers_figures_are_shown_only_for_their_corpus(job, tmp_path, is_yelp):
+    scores = dict.fromkeys(["test", "valid"], {"accuracy": mean_score([50, 50])})
+    runs = [
+        Run(variants(job)[f"sedae/{name}"], job, tmp_path) for name in ("vanilla", "classifier")
+    ]
+    scored = [ScoredRun(run, 0, scores) for run in runs]
+    tables = write_report(tmp_path, {}, scored, [], REPORTED if is_yelp else {})
+    stored = (tmp_path / "results.json").read_text()
+    found = ["Paper" in tables, "73.3, 51.9" in tables, "+9.0" in tables, "73.3" in stored]
+    assert found == [is_yelp] * 4
 
 
 def test_the_pool_and_the_reranking_of_pairs_are_ablated_apart(job):
@@ -166,7 +227,7 @@ def test_differences_are_paired():
     """The two systems differ by far less than the sentences do, but on every sentence."""
     sentences = np.arange(100.0)
     scores = {"sedae/classifier": {"accuracy": mean_score(sentences + 1)}}
-    [claim] = compare(scores | {"sedae/vanilla": {"accuracy": mean_score(sentences)}})
+    [claim] = compare(scores | {"sedae/vanilla": {"accuracy": mean_score(sentences)}}, REPORTED)
     assert (format(claim.difference, "+.1f"), claim.reported) == ("+1.0 ±0.0", 9.0)
 
 
@@ -189,6 +250,21 @@ def test_a_corpus_without_test_sentences_is_refused_before_any_training(three_st
     assert process.returncode == 1
     assert line.startswith(f"error: {three_style_data}/test.negative is missing")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_full_trains_and_scores_a_paper(demo_data, tmp_path):
+    data, out = tmp_path / "data", tmp_path / "out"
+    for path in demo_data.iterdir():
+        write_lines(data / path.name, read_lines(path)[: 20 if "train" in path.name else 2] * 2)
+    process = reproduce(data, "--out", out, "--full", "--minutes", "0.01", "--only", "sedae/full")
+    tables, log = process.communicate()
+    assert process.returncode == 0, log
+    assert "+ Style noise" in tables
+    assert "Paper" not in tables
+    folder = out / "runs/sedae/full"
+    assert len(Corpus(folder / "bin").split("train")) == 80
+    assert len(read_lines(folder / "outputs/test/negative-positive")) == 4
 
 
 @pytest.mark.slow

@@ -275,13 +275,12 @@ def test_the_hub_rewrites_as_generate_does(model):
         hub = BaseFairseqModel.from_pretrained(
             {str(model.folder)!r}, {Manifest.load(model.folder).checkpoint!r}, "./bin",
             source_style="negative", target_style="positive",
-            no_rerank=True, shortlist_size=0, merge_after=0,
         )
         texts = {SENTENCES!r}
         for number, text in enumerate(texts if hub.bpe else [t[:-1] + " ." for t in texts]):
             print(f"H-{{number}}\\t" + hub.translate(text, max_len_b=6))
     """
-    flags = f"--max-len-b 6 --no-rerank --classifier '{model.folder / CLASSIFIER}'"
+    flags = "--max-len-b 6"
     if Manifest.load(model.folder).subwords:
         flags += " --post-process sentencepiece"
     expected = run(model.command("generate", flags)).stdout
