@@ -17,6 +17,8 @@ criterion:
   mle_weight: 1.0
 optimizer:
   _name: adam
+lr_scheduler:
+  _name: fixed
 optimization:
   lr: [3e-3]
   max_epoch: 2

@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from fairseq_styletx.formats.lines import read_lines, write_lines
-from fairseq_styletx.training.recipes.stage import USER_DIR
 from tests.support.helpers import printed, run, shell, stock_command
 from tests.support.paths import ROOT
 
@@ -46,11 +45,7 @@ def followed(shared, demo_data):
             (folder / name).symlink_to(ROOT / name)
         for path in demo_data.glob("*.*"):
             write_lines(folder / "DATA" / path.name, read_lines(path)[:200])
-        # Python knows our package by its real path.
-        script = "".join(blocks("docs/fairseq.md", "sh")[:3])
-        script = script.replace("--user-dir fairseq_styletx", f"--user-dir {USER_DIR}")
-        script = script.replace("task.data=bin", f"task.data=bin common.user_dir={USER_DIR}")
-        shell(script, cwd=folder)
+        shell("".join(blocks("docs/fairseq.md", "sh")[:3]), cwd=folder)
 
     return shared("followed", fill)
 

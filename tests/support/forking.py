@@ -15,6 +15,7 @@ TESTS = Path(__file__).parent
 COMMANDS = [
     "python",
     "styletx",
+    "fairseq-hydra-train",
     *(f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive", "validate")),
 ]
 

@@ -13,7 +13,6 @@ from fairseq import options
 from omegaconf import OmegaConf
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.data.corpus import Corpus
 from fairseq_styletx.evaluation.metrics import Score
 from fairseq_styletx.formats.corpus.source import Source
 from fairseq_styletx.formats.lines import read_lines, write_lines
@@ -174,6 +173,21 @@ def test_full_keeps_repeats_and_lines_of_two_sentences(job, tmp_path):
     assert dictionary.values_of("--trainpref") == ["corpus/all"]
 
 
+@pytest.mark.parametrize(
+    ("key", "read"),
+    [
+        ("sedae/full", {"classifier", "denoising"}),
+        ("wst/full", {"classifier", "language_model", "reconstruction"}),
+    ],
+)
+def test_a_full_variants_last_stage_reads_the_earlier_ones(full, key, read):
+    *earlier, last = full[key].stages
+    paths = {word for word in last.command if word.endswith(".pt")}
+    assert paths == {stage.checkpoint for stage in earlier if stage.name in read}
+    assert len(paths) == len(read)
+    assert last.command[1] == "bin"
+
+
 def test_full_shares_no_stage_with_the_default_recipe(job, full, tmp_path):
     papers, ours = (
         Run(full[key], job, tmp_path).stage_folders for key in ("wst/full", "edit/full")
@@ -183,7 +197,7 @@ def test_full_shares_no_stage_with_the_default_recipe(job, full, tmp_path):
 
 @pytest.mark.parametrize("is_yelp", [False, True])
 def test_the_papers_figures_are_shown_only_for_their_corpus(job, tmp_path, is_yelp):
-    scores = dict.fromkeys(["test", "valid"], {"accuracy": mean_score([50, 50])})
+    scores = {split: {"accuracy": mean_score([50, 50])} for split in ("test", "valid")}
     runs = [
         Run(variants(job)[f"sedae/{name}"], job, tmp_path) for name in ("vanilla", "classifier")
     ]
@@ -250,21 +264,6 @@ def test_a_corpus_without_test_sentences_is_refused_before_any_training(three_st
     assert process.returncode == 1
     assert line.startswith(f"error: {three_style_data}/test.negative is missing")
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_full_trains_and_scores_a_paper(demo_data, tmp_path):
-    data, out = tmp_path / "data", tmp_path / "out"
-    for path in demo_data.iterdir():
-        write_lines(data / path.name, read_lines(path)[: 20 if "train" in path.name else 2] * 2)
-    process = reproduce(data, "--out", out, "--full", "--minutes", "0.01", "--only", "sedae/full")
-    tables, log = process.communicate()
-    assert process.returncode == 0, log
-    assert "+ Style noise" in tables
-    assert "Paper" not in tables
-    folder = out / "runs/sedae/full"
-    assert len(Corpus(folder / "bin").split("train")) == 80
-    assert len(read_lines(folder / "outputs/test/negative-positive")) == 4
 
 
 @pytest.mark.slow

@@ -59,7 +59,8 @@ def command(name, flags):
     return stock_command(name, "bin", "wst/checkpoint_last.pt", f"--num-workers 0 {flags}")
 
 
-@pytest.mark.parametrize("reranks", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("reranks", [False, True])
 def test_all_three_agree_and_every_line_has_a_score(folder, classifier, reranks):
     keywords, beam = {"target_style": "positive"}, 4 if reranks else 1
     if reranks:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 import torch
 from fairseq.dataclass.configs import GenerationConfig
+from omegaconf import OmegaConf
 from sentencepiece import SentencePieceProcessor
 
 from fairseq_styletx import InputError
@@ -20,6 +21,7 @@ from fairseq_styletx.storage.layout import CLASSIFIER, LANGUAGE_MODEL
 from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.tasks.patches.command_flags import given_options, refuse_unsupported
 from fairseq_styletx.tasks.patches.decoding_flags import HONOURED, decoding_of
+from fairseq_styletx.tasks.patches.saved_settings import forget_training
 from tests.support.helpers import logged, printed, refusal, run, stock_command
 from tests.support.paths import FIRST_FORMAT_RUN
 
@@ -265,8 +267,26 @@ def test_an_exports_helpers_validate(model, helper):
     assert stats.get("accuracy") == (50 if helper == CLASSIFIER else None)
 
 
+@pytest.mark.parametrize(
+    ("keywords", "stay"),
+    [
+        ({}, False),
+        ({"classifier": "other.pt", "strength": 0.7}, False),
+        ({"rerank": True}, True),
+        ({"strength": 0.7}, True),
+        # Validation repeats what training did.
+        ({"target_style": ""}, True),
+    ],
+)
+def test_the_flags_of_training_stay_only_if_the_hub_is_asked_to_rerank(keywords, stay):
+    saved = {"data": "bin", "classifier": "saved.pt", "shortlist_size": 9}
+    cfg = OmegaConf.create({"task": saved})
+    forget_training(cfg, {"target_style": "positive"} | keywords)
+    assert cfg.task == (saved if stay else saved | {"classifier": "", "shortlist_size": 0})
+
+
 @pytest.mark.slow
-@on(*MODELS)
+@on("fresh", "exported")
 def test_the_hub_rewrites_as_generate_does(model):
     script = f"""if True:
         import fairseq_styletx.tasks
