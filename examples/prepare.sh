@@ -10,6 +10,10 @@ styles=$(styles_in "$data/train." '')
 [[ $styles == *$'\n'* ]] || fail "$data needs a file train.<style> for each of two styles or more"
 for style in $styles; do
   [[ -f $data/valid.$style ]] || fail "$data/valid.$style is missing; add it, or move train.$style"
+  for file in "$data"/{train,valid}."$style"; do
+    [[ $(head -c 3 "$file") != $'\xef\xbb\xbf' ]] ||
+      echo "warning: $file starts with a byte order mark, which spoils its first word" >&2
+  done
 done
 
 preprocess() {

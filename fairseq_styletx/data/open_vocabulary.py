@@ -17,7 +17,7 @@ class OpenVocabulary(Vocabulary):
     """
 
     def __init__(self, closed: Vocabulary) -> None:
-        vars(self).update(vars(closed))
+        self.__dict__.update(vars(closed))
         self.unknown_words: list[str] = ["unk"]
         self._temporary_ids: dict[str, int] = {}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import permutations
 from pathlib import Path
 
@@ -58,8 +57,15 @@ def _rewriter(run: Run) -> Callable[[Direction], list[str]]:
     if run.variant.published:
         folders = str(run.folder), run.variant.stages[-1].name
         return lambda d: run_example("rewrite.sh", *folders, d.target_style, lines=d.sources)
-    transfer = partial(StyleTransfer.load(run.folder).transfer, rerank=run.variant.rerank)
-    return lambda d: [r.text for r in transfer(d.sources, d.target_style, source=d.source_style)]
+    model = StyleTransfer.load(run.folder)
+
+    def rewrite(d: Direction) -> list[str]:
+        results = model.transfer(
+            d.sources, d.target_style, source=d.source_style, rerank=run.variant.rerank
+        )
+        return [result.text for result in results]
+
+    return rewrite
 
 
 def score_run(run: Run, judges: Judges, directions: dict[str, list[Direction]]) -> Splits:
