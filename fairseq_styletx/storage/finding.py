@@ -8,6 +8,7 @@ from fairseq_styletx.storage import adapter, hub, manifest
 from fairseq_styletx.storage.adapter import AdapterSettings, is_adapter
 from fairseq_styletx.storage.layout import BIN, MODEL
 from fairseq_styletx.storage.manifest import Manifest
+from fairseq_styletx.storage.stock import run_of, stock_checkpoint
 
 # Only a string is a name, so a folder that is called the same can be given as `./small`.
 SHIPPED = {name: Path(__file__).with_name("shipped") / name for name in ("ready", "fast", "small")}
@@ -43,7 +44,7 @@ def adapter_in(folder: Path) -> Path | None:
     """The adapter's own folder, of an export or of a run. A small model has none."""
     if is_adapter(folder):
         return folder
-    if MODEL not in Manifest.load_finished(folder).stages:
+    if stock_checkpoint(folder) or MODEL not in Manifest.load_finished(folder).stages:
         return None
     if not is_adapter(folder / MODEL):
         raise DamagedModelError(f"{folder / MODEL} is missing or damaged; restore it")
@@ -69,4 +70,4 @@ def find_adapter(name: str | Path) -> Path:
 def styles_of(folder: Path) -> list[str]:
     if own := adapter_in(folder):
         return AdapterSettings.load(own).styles
-    return sorted(path.name[5:-4] for path in (folder / BIN).glob("dict.*.txt"))
+    run = run_of(folder) if stock_checkpoint(folder) else folder
