@@ -1,9 +1,11 @@
-"""Sharing an epoch's preparation among the processes of a data-parallel training."""
+"""What the processes of a data-parallel training share: an epoch's preparation, and gradients."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from torch import distributed
+from fairseq.distributed import LegacyDistributedDataParallel
+from fairseq.models import distributed_fairseq_model
+from torch import distributed, nn
 
 Item = TypeVar("Item")
 
@@ -30,3 +32,20 @@ def merged(items: list[Item]) -> list[Item]:
 def from_first(make: Callable[[], list[Item]]) -> list[Item]:
     """What the first process makes. It alone touches the files that all would otherwise write."""
     return merged(make() if rank() == 0 else [])
+
+
+class _ReducingWhatTrains(LegacyDistributedDataParallel):
+    """fairseq's sends a whole buffer, sized for all parameters and of the first one's type.
+
+    Beside a frozen backbone, that is mostly unused, and rounds the gradients to bfloat16.
+    """
+
+    def __init__(self, module: nn.Module, process_group: Any, buffer_size: int) -> None:
+        super().__init__(module, process_group, buffer_size)
+        if trained := [p for p in module.parameters() if p.requires_grad]:
+            self.buffer_size = min(buffer_size, sum(p.numel() for p in trained))
+            self.buffer = max(trained, key=nn.Parameter.element_size).new_zeros(self.buffer_size)
+
+
+def reduce_only_what_trains() -> None:
+    vars(distributed_fairseq_model)["LegacyDistributedDataParallel"] = _ReducingWhatTrains
