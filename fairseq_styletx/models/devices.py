@@ -1,5 +1,8 @@
 """Which device a network runs on, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 
@@ -30,3 +33,16 @@ def suits_half_precision(precision: object, device: torch.device, on_cpu: bool =
 
 def autocast(precision: object, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, suits_half_precision(precision, device))
+
+
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """torch prefers it on Hopper, but it plans anew for every shape, and each step has another."""
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        # The switch is the process's, and another thread may have put it back meanwhile.
+        if was_enabled:
+            torch.backends.cuda.enable_cudnn_sdp(True)

@@ -42,8 +42,13 @@ def _load(kind: str, name: str, revision: str, dtype: torch.dtype) -> tuple[Any,
             tokenizer = library.AutoTokenizer.from_pretrained(
                 folder, split_special_tokens=True, trust_remote_code=False
             )
+            # By default it would download kernels for the device from the hub, and run them.
             network = getattr(library, kind).from_pretrained(
-                folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
+                folder,
+                dtype=dtype,
+                use_safetensors=True,
+                trust_remote_code=False,
+                use_kernels=False,
             )
     except (OSError, ValueError, SafetensorError):
         raise hub.damaged(name) from None

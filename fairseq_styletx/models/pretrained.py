@@ -1,7 +1,6 @@
 """A frozen language model with a LoRA adapter (Hu et al., 2022). It rewrites and judges."""
 
 import inspect
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from fairseq_styletx.compat import option
 from fairseq_styletx.data.prompts import Prompts
 from fairseq_styletx.errors import DamagedModelError, InputError, refuse_newer
 from fairseq_styletx.models import hugging_face
+from fairseq_styletx.models.devices import without_cudnn_attention
 from fairseq_styletx.storage.adapter import (
     ALPHA_PER_RANK,
     DEFAULT_BACKBONE,
@@ -123,7 +123,7 @@ class AdaptedModel(BaseFairseqModel):
         is_half = self.network.dtype == torch.bfloat16
         # A CPU's fused attention is five times slower to differentiate in bfloat16.
         is_plain = is_half and self.device.type == "cpu"
-        attention = sdpa_kernel(SDPBackend.MATH) if is_plain else nullcontext()
+        attention = sdpa_kernel(SDPBackend.MATH) if is_plain else without_cudnn_attention()
         # peft keeps the adapter in full precision, and would compute it so too.
         with torch.autocast(self.device.type, torch.bfloat16, is_half), attention:
             return self.network(**inputs)

@@ -7,7 +7,11 @@ from jinja2 import TemplateError
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.models import hugging_face
-from fairseq_styletx.models.devices import best_device, suits_half_precision
+from fairseq_styletx.models.devices import (
+    best_device,
+    suits_half_precision,
+    without_cudnn_attention,
+)
 from fairseq_styletx.rewriters.chat.prompts import TRUNCATED, Messages, Reply
 from fairseq_styletx.text.characters import encodable
 
@@ -66,7 +70,7 @@ class LocalModel:
         own_ends = network.generation_config.eos_token_id or []
         ends = {tokenizer.eos_token_id, *([own_ends] if isinstance(own_ends, int) else own_ends)}
         longest = max(len(tokenizer.encode(encodable(q[-1]["content"]))) for q in questions)
-        with hugging_face.quietly():
+        with hugging_face.quietly(), without_cudnn_attention():
             outputs = network.generate(
                 **inputs,
                 do_sample=False,
