@@ -8,13 +8,15 @@ from pathlib import Path
 from fairseq_styletx.models.pretrained import AdaptedModel
 from fairseq_styletx.rewriters.opening import load_classifier
 from fairseq_styletx.rewriters.pretrained.onnx.layout import UnsupportedError
-from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
 from fairseq_styletx.rewriters.pretrained.rewriter import NARROW, PretrainedRewriter
 from fairseq_styletx.rewriters.pretrained.torch.loading import write_adapter
 from fairseq_styletx.rewriters.pretrained.torch.network import TorchNetwork
 
 
 def _on_engine(model: AdaptedModel, scratch: Path) -> PretrainedRewriter | None:
+    # Here, so that training on a GPU needs no onnxruntime.
+    from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
+
     write_adapter(model.settings, model.state_dict(), scratch)
     try:
         return PretrainedRewriter(EngineNetwork(scratch), load_classifier, NARROW)

@@ -1,4 +1,6 @@
-"""What only a GPU can check."""
+"""What only a GPU can check. `scripts/gpu_report.sh` rehearses the quick ones on a CPU."""
+
+import os
 
 import pytest
 import torch
@@ -6,7 +8,7 @@ import torch
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.data.datasets import pad_sentences, shift_right
 from fairseq_styletx.formats.lines import read_lines
-from fairseq_styletx.models.devices import autocast
+from fairseq_styletx.models.devices import autocast, best_device
 from fairseq_styletx.models.shortlist import Shortlist
 from fairseq_styletx.rewriters.small.generation.generator import Generator
 from tests.support.helpers import run, share_transferred
@@ -14,6 +16,14 @@ from tests.support.tiny_models import REWRITERS
 
 SOURCES = [[4, 5, 6], [7, 8, 19, 10, 3]]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+needs_gpu_or_rehearsal = pytest.mark.skipif(
+    not (torch.cuda.is_available() or os.environ.get("STYLETX_REHEARSE")), reason="no GPU"
+)
+
+
+@pytest.fixture(autouse=True)
+def lenient_check():
+    """In place of the one that is trained for all tests, which a small model has no use for."""
 
 
 def train_and_rewrite(model, precision="full"):
@@ -29,13 +39,25 @@ def train_and_rewrite(model, precision="full"):
     return [hypothesis.log_prob for hypothesis, _ in generator.force(SOURCES, SOURCES, [0, 1])]
 
 
-@needs_gpu
+@needs_gpu_or_rehearsal
 @pytest.mark.parametrize("name", REWRITERS)
 def test_a_gpu_scores_as_the_cpu_does(corpus, name):
     model = REWRITERS[name](corpus).train()
     model.dropout.p = 0
     expected = train_and_rewrite(model)
-    assert train_and_rewrite(model.cuda()) == pytest.approx(expected, rel=0.01)
+    assert train_and_rewrite(model.to(best_device())) == pytest.approx(expected, rel=0.01)
+
+
+@needs_gpu_or_rehearsal
+def test_a_pretrained_rewriter_and_a_check_learn_on_a_gpu(pairs_run, check_run, monkeypatch):
+    monkeypatch.setenv("STYLETX_CHECK", str(check_run / "check"))
+    model = StyleTransfer.load(pairs_run / "model", backend="torch")
+    assert model.transfer("The soup was cold.", "positive").text == "The soup was hot."
+    checked = [
+        model.check("The soup was cold.", rewrite, "positive")
+        for rewrite in ("The soup was hot.", "The room was hot.")
+    ]
+    assert [result.passed for result in checked] == [True, False]
 
 
 @needs_gpu
