@@ -11,7 +11,7 @@ ARCHIVE = ROOT / "dist/gpu_pack.tar.gz"
 MOST_BYTES = 60_000_000
 
 FORMAT_VERSION = 1
-# A file of `libraries`: the format's version, and what the compiled code is for.
+# A file in each archive of libraries: the format's version, and what the compiled code is for.
 FACTS = "pack.json"
 PLATFORM = f"Python {sys.version_info[0]}.{sys.version_info[1]} on {platform.machine()}"
 

@@ -19,16 +19,19 @@ from gpu.corpus import corpus_files
 
 UNUSED = re.compile(
     r"""
-    (.*/)?(__pycache__|tests)/.* | bin/.* | .*\.(pyi|pyx|pxd|c|cpp|h|a)
-    | fairseq/examples/.* | lxml/(objectify|html/|includes/).*
-    | babel/locale-data/(?!(root|en|en_US)\.dat).*
+    (.*/)?(__pycache__|tests)/.* | bin/.* | .*\.(pyi|pyx|pxd|pxi|c|cpp|h|a)
+    | fairseq/examples/.* | babel/locale-data/(?!(root|en|en_US)\.dat).*
+    | lxml/(builder|objectify|sax|html/|includes/|isoschematron/).*
+    | pygments/lexers/(?!(__init__|_mapping|diff|python)\.py).*
     | transformers/models/(?!(auto|bloom|deberta_v2|encoder_decoder|granite|llama)/)
-      \w+/(modeling|modular)_.*
+      \w+/(?!__init__|configuration_|tokenization_).*
+    # Faster versions of code that is there too.
+    | yaml/_yaml\..* | rapidfuzz/.*_x86_64_v3\..*
     """,
     re.VERBOSE,
 )
-# Their compiled code comes with debugging symbols, 170 MB of them in one file.
-UNSTRIPPED = ("fairseq", "ot")
+# Their compiled code comes with symbols, 170 MB of them in one file.
+UNSTRIPPED = ("fairseq", "hypothesis", "ot", "regex", "safetensors", "tokenizers")
 # No step opens a shipped model's weights, which are most of the source.
 HEAVY = (".safetensors", ".pt", ".png")
 
@@ -55,35 +58,39 @@ def write_archive(path: Path, folder: Path, names: Iterable[str]) -> None:
             archive.add(folder / name, name)
 
 
-def _install(names: list[str], python: Path, site: Path) -> None:
+def _install(names: list[str], scratch: Path) -> Path:
+    python, site = scratch / "pip/bin/python", scratch / "site"
+    venv.create(scratch / "pip", with_pip=True, symlinks=True)
+    # Later ones refuse the metadata of the omegaconf release that fairseq pins.
+    _run(python, "-m", "pip", "install", "pip<24.1", "wheel")
     flags = ["--no-deps", "--no-compile", "--constraint", "constraints.txt"]
     _run(python, "-m", "pip", "install", *flags, "--target", site, *names)
     if compiled := [path for name in UNSTRIPPED for path in site.glob(f"{name}/**/*.so")]:
         _run("strip", "--strip-unneeded", *compiled)
+    return site
 
 
-def _pack_libraries() -> None:
-    """This takes minutes, so it is done again only if it would give something else."""
-    recipe = [pack.PLATFORM, pack.PACKAGES, UNUSED.pattern]
+def _stamp(name: str) -> Path:
+    """A file whose name stands for all that the archive is made from."""
+    recipe = [pack.PLATFORM, pack.PACKAGES[name], UNUSED.pattern, UNSTRIPPED]
     digest = hashlib.sha256(ascii(recipe).encode() + (pack.ROOT / "constraints.txt").read_bytes())
-    made = pack.FOLDER / f"made_{digest.hexdigest()[:12]}"
-    if made.exists() and all((pack.FOLDER / name).exists() for name in pack.PACKAGES):
+    return pack.FOLDER / f".{name}.{digest.hexdigest()[:12]}"
+
+
+def _pack_libraries(name: str) -> None:
+    """This takes minutes, so it is done again only if it would give something else."""
+    if _stamp(name).exists() and (pack.FOLDER / name).exists():
         return
-    for old in pack.FOLDER.glob("made_*"):
+    print(f"Gathering {name} for {pack.PLATFORM}", flush=True)
+    for old in pack.FOLDER.glob(f".{name}.*"):
         old.unlink()
     with tempfile.TemporaryDirectory() as scratch:
-        venv.create(Path(scratch, "pip"), with_pip=True, symlinks=True)
-        python = Path(scratch, "pip/bin/python")
-        # Later ones refuse the metadata of the omegaconf release that fairseq pins.
-        _run(python, "-m", "pip", "install", "pip<24.1", "wheel")
-        for name, packages in pack.PACKAGES.items():
-            print(f"Gathering {name} for {pack.PLATFORM}", flush=True)
-            _install(packages.split(), python, site := Path(scratch, name))
-            facts = {"format_version": pack.FORMAT_VERSION, "platform": pack.PLATFORM}
-            (site / pack.FACTS).write_text(json.dumps(facts))
-            used = [file for file in _names_in(site) if not UNUSED.fullmatch(file)]
-            write_archive(pack.FOLDER / name, site, used)
-    made.touch()
+        site = _install(pack.PACKAGES[name].split(), Path(scratch))
+        facts = {"format_version": pack.FORMAT_VERSION, "platform": pack.PLATFORM}
+        (site / pack.FACTS).write_text(json.dumps(facts))
+        used = [file for file in _names_in(site) if not UNUSED.fullmatch(file)]
+        write_archive(pack.FOLDER / name, site, used)
+    _stamp(name).touch()
 
 
 def make_pack(data: Path | None) -> None:
@@ -92,7 +99,8 @@ def make_pack(data: Path | None) -> None:
         raise InputError(f"--pack needs {' and '.join(missing)} on the PATH")
     listed = _run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     source = [name for name in listed if (pack.ROOT / name).is_file() and not name.endswith(HEAVY)]
-    _pack_libraries()
+    for name in pack.PACKAGES:
+        _pack_libraries(name)
     if data:
         write_archive(pack.FOLDER / pack.DATA, data, corpus)
     else:
