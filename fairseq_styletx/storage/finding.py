@@ -71,3 +71,4 @@ def styles_of(folder: Path) -> list[str]:
     if own := adapter_in(folder):
         return AdapterSettings.load(own).styles
     run = run_of(folder) if stock_checkpoint(folder) else folder
+    return sorted(path.name[5:-4] for path in (run / BIN).glob("dict.*.txt"))

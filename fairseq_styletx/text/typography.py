@@ -18,8 +18,7 @@ _WORD = regex.compile(r"(?<![\w'\u2019])\p{L}[\w'\u2019]*+")
 _ATTACHED = regex.compile(r"(?<=\w)(?:[.,!?;]++$|n't\b|'(?:s|m|d|ll|re|ve)\b)")
 _CUT_AT_APOSTROPHE = regex.compile(r"\b\p{L}{1,9}+ 't\b")
 _UNSPACED = regex.compile(rf"[{UNSPACED_TEXT}]")
-_SPACE_WITHIN_CUT_AT_APOSTROPHE = regex.compile(r"\b\p{L}{1,9}+ 't\b")
-_UNSPACED = regex.compile(rf"(?<=[{UNSPACED_TEXT}]) ++(?=[{UNSPACED_TEXT}])")
+_SPACE_WITHIN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED_TEXT}]) ++(?=[{UNSPACED_TEXT}])")
 
 
 def in_keeping(source: str, edits: Sequence[Edit]) -> list[Edit]:
