@@ -45,6 +45,7 @@ setup(
             "build",
             "cloudpickle",
             "gguf",
+            "xllamacpp",
             "hypothesis",
             "import-linter",
             "matplotlib",

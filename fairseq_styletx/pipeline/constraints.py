@@ -104,7 +104,7 @@ def allowed(request: Request, candidate: Candidate) -> Candidate | None:
 def _mended(request: Request, text: str) -> str:
     """The text in its source's typography, and without its edits to what it had to keep."""
     source = request.text
-    text = retokenised(source, respelt(source, text.strip()))
+    text = retokenised(source, respelt(source, text.strip()), request.language)
     if request.is_fragment and not source.endswith("."):
         text = text.removesuffix(".")
     text = apply_edits(source, in_keeping(source, edits_between(source, text)))

@@ -28,8 +28,8 @@ Examples = str | Path | Sequence[str] | Sequence[Sequence[str]]
 LIKENESS = 0.75
 # Without it, a colourful style runs on and invents.
 DESCRIBED_CLOSENESS = 0.5
-# Closeness is this, plus so much for each nat of the odds that a pair keeps a word.
-EVEN_CLOSENESS, CLOSENESS_PER_NAT, MOST_CLOSENESS = 1.5, 1.5, 4.0
+# Both costs rise with the log-odds that a pair keeps a word: from this, by so much, up to that.
+CLOSENESS, NOVELTY = (0.55, 0.87, 2.5), (0.0, 2.4, 5.0)
 # A style may do what this share of its pairs do.
 USUAL = 0.1
 
@@ -92,14 +92,18 @@ def _shown(style: Style, rows: list[list[str]]) -> Style:
     if len(rows[0]) == 1:
         return replace(style, samples=[text for [text] in rows])
     may = list(dict.fromkeys([*style.may, *_permissions(rows)]))
-    return replace(style, pairs=rows, may=may, closeness=closeness_of(rows))
+    closeness, novelty = costs_of(rows)
+    return replace(style, pairs=rows, may=may, closeness=closeness, novelty=novelty)
 
 
-def closeness_of(pairs: Sequence[Sequence[str]]) -> float:
-    """Left alone, a model rewords far more than most styles need."""
+def costs_of(pairs: Sequence[Sequence[str]]) -> list[float]:
+    """The closeness and the novelty. Left alone, a model rewords far more than most styles need."""
     kept = min(max(median(kept_share(*pair) for pair in pairs), 0.01), 0.99)
-    closeness = EVEN_CLOSENESS + CLOSENESS_PER_NAT * math.log(kept / (1 - kept))
-    return round(min(max(closeness, 0), MOST_CLOSENESS), 1)
+    log_odds = math.log(kept / (1 - kept))
+    return [
+        round(min(max(even + slope * log_odds, 0), most), 1)
+        for even, slope, most in (CLOSENESS, NOVELTY)
+    ]
 
 
 def _permissions(pairs: Sequence[Sequence[str]]) -> list[str]:

@@ -21,7 +21,7 @@ UNUSED_DAYS = 90
 _CONVERSION = re.compile(r"v(\d{1,4})-[0-9a-f]{20}(\.partial)?")
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     """`version` is that of a conversion's format. `source` is what it was made from, if known."""
 
     folder: Path
@@ -64,14 +64,14 @@ def _source(folder: Path) -> str:
     return ""
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CacheEntry]:
     root = cache_folder()
     named = ((path, _CONVERSION.fullmatch(path.name)) for path in sorted(root.glob("v*")))
-    conversions = [Entry(path, int(found[1]), _source(path)) for path, found in named if found]
-    return conversions + [Entry(path) for path in sorted(root.glob(f"{PROGRESS}/*/"))]
+    conversions = [CacheEntry(path, int(found[1]), _source(path)) for path, found in named if found]
+    return conversions + [CacheEntry(path) for path in sorted(root.glob(f"{PROGRESS}/*/"))]
 
 
-def out_of_date(found: Iterable[Entry], version: int) -> list[Entry]:
+def out_of_date(found: Iterable[CacheEntry], version: int) -> list[CacheEntry]:
     """A job's progress never is: it may hold hours of work."""
     return [
         entry

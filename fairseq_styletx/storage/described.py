@@ -14,12 +14,14 @@ FILE_NAME = "described.json"
 class DescribedPrompt:
     """`examples` are of many styles: a description, a text and its rewrite (Reif et al., 2022).
 
-    `for_pairs` is the instruction for a style that has pairs of its own. `plain` describes having
-    no style, into which samples of one are rewritten to make pairs of them.
+    `for_pairs` is the instruction for a style that has pairs of its own, and `for_edits` for one
+    whose pairs change only a few words, which stand at its `{}`. `plain` describes having no
+    style, into which samples of one are rewritten to make pairs of them.
     """
 
     instruction: str
     for_pairs: str
+    for_edits: str
     plain: str
     examples: list[list[str]]
 
@@ -31,8 +33,8 @@ class DescribedPrompt:
             fields = json.loads(path.read_bytes())
             refuse_newer(path, fields.pop("format_version"), FORMAT_VERSION)
             found = cls(**fields)
-            texts = [[found.instruction, found.for_pairs, found.plain], *found.examples]
-            if all(list(map(type, three)) == [str] * 3 for three in texts):
+            texts = [[found.instruction, found.for_pairs, found.for_edits], [found.plain] * 3]
+            if all(list(map(type, three)) == [str] * 3 for three in [*texts, *found.examples]):
                 return found
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             pass

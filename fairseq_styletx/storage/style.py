@@ -107,8 +107,8 @@ class Style:
 
     @property
     def languages(self) -> list[str]:
-        """Those that it has examples in."""
-        return [*filter(None, [self.language]), *self.translations]
+        """Those that it has examples in, or none if it does not say its own."""
+        return [self.language, *self.translations] if self.language else []
 
     @classmethod
     def load(cls, path: str | Path) -> "Style":

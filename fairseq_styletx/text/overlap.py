@@ -1,7 +1,7 @@
 """How much of their wording two texts share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -36,3 +36,12 @@ def phrase_share(text: str, other: str) -> float:
 
 def is_a_variant(text: str, others: Iterable[str]) -> bool:
     return all(phrase_share(text, other) <= MOST_SHARED for other in others)
+
+
+def dropped_words(pairs: Iterable[Sequence[str]]) -> Counter[str]:
+    """The words that no rewrite has, each with the number of sources that do."""
+    sets = [
+        [{w for w in _tokens(text) if w.isalpha() and w[1:]} for text in pair] for pair in pairs
+    ]
+    kept = {word for _, rewrite in sets for word in rewrite}
+    return Counter(word for source, _ in sets for word in sorted(source - kept))

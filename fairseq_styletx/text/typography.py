@@ -13,6 +13,8 @@ from fairseq_styletx.text.segmentation import is_tokenised
 
 # A title may leave words of up to this many letters without a capital.
 SHORT_WORD = 3
+# By language, the marks that are typed after a space.
+SPACED_MARKS = {"fr": "?!:;"}
 
 _WORD = regex.compile(r"(?<![\w'\u2019])\p{L}[\w'\u2019]*+")
 _ATTACHED = regex.compile(r"(?<=\w)(?:[.,!?;]++$|n't\b|'(?:s|m|d|ll|re|ve)\b)")
@@ -30,9 +32,11 @@ def in_keeping(source: str, edits: Sequence[Edit]) -> list[Edit]:
     return [edit for edit in edits if edit.before != edit.after]
 
 
-def retokenised(source: str, rewrite: str) -> str:
+def retokenised(source: str, rewrite: str, language: str = "en") -> str:
     """A tokenised source's rewrite, with its marks and endings apart and its case alike."""
-    if not is_tokenised([source]):
+    if not is_tokenised(
+        [source.translate(dict.fromkeys(map(ord, SPACED_MARKS.get(language, ""))))]
+    ):
         return rewrite
     # Not every tokeniser cuts before the n of "didn't".
     for cut in set(_CUT_AT_APOSTROPHE.findall(source)):

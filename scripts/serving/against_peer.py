@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -18,18 +18,13 @@ from ready.tables import read_table
 from serving.gguf_file import write_gguf
 from serving.peaks import shares_of_peaks
 from serving.peer import peer
+from serving.timing import timed
 
 # Neither the ready model's examples nor the check's data have any of these.
 TEXTS = Path(__file__).parents[2] / "pairs/texts/unpaired.tsv"
 TARGETS = {"informal": "formal", "negative": "positive", "rude": "polite"}
 
 ByStyle = Mapping[str, Sequence[str]]
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def typed_texts(count: int) -> dict[str, list[str]]:
@@ -58,12 +53,12 @@ def _peer_prompts(
 
 
 def against_peer(
-    name: str, server: Path, work: Path, count: int, singles: int, slots: Sequence[int]
+    name: str, server: Path | None, work: Path, count: int, singles: int, slots: Sequence[int]
 ) -> dict[str, float]:
     """The peer's batch counts with whichever number of `slots` is fastest."""
     file, texts, singles = work / f"{name}.gguf", typed_texts(count), singles // len(TARGETS)
     if not file.exists():
-        write_gguf(SHIPPED[name], server.with_name("llama-quantize"), file)
+        write_gguf(SHIPPED[name], file)
     network = EngineNetwork(SHIPPED[name])
     prompts, shares = network.prompts, shares_of_peaks(network)
     del network

@@ -1,6 +1,5 @@
 """A model's backbone, with any adapter folded in, as llama.cpp's file of 4 bits a weight."""
 
-import subprocess
 from pathlib import Path
 
 import gguf
@@ -12,7 +11,9 @@ from fairseq_styletx.storage import hub
 from fairseq_styletx.storage.adapter import WEIGHTS, AdapterSettings
 
 # The kind that llama.cpp repacks for a CPU's vector units, and so its fastest.
-KIND = "Q4_0"
+KIND = gguf.GGMLQuantizationType.Q4_0
+# For the embeddings, which are the output layer too.
+FINER = gguf.GGMLQuantizationType.Q8_0
 CONTEXT = 4096
 
 
@@ -48,12 +49,12 @@ def _describe(writer: gguf.GGUFWriter, original: HubWeights) -> None:
     writer.add_add_bos_token(False)
 
 
-def write_gguf(model: Path, quantizer: Path, path: Path) -> None:
+def write_gguf(model: Path, path: Path) -> None:
     settings = AdapterSettings.load(model)
     original = HubWeights(settings.backbone, hub.local_folder(settings.backbone, settings.revision))
     lora = Lora(settings.backbone, model / WEIGHTS if settings.rank else None, settings.rank)
-    config, whole = original.config, path.with_suffix(".f16")
-    writer = gguf.GGUFWriter(whole, config["model_type"], use_temp_file=True)
+    config, partial = original.config, path.with_suffix(".partial")
+    writer = gguf.GGUFWriter(partial, config["model_type"], use_temp_file=True)
     _describe(writer, original)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
@@ -67,12 +68,13 @@ def write_gguf(model: Path, quantizer: Path, path: Path) -> None:
                 weight.reshape(count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
             )
         name = names.get_name(key, try_suffixes=(".weight",))
-        writer.add_tensor(name, weight.astype(np.float16) if weight.ndim > 1 else weight)
+        if weight.ndim == 1:
+            writer.add_tensor(name, weight)
+        else:
+            kind = KIND if layer.endswith("_proj") else FINER
+            writer.add_tensor(name, gguf.quantize(weight, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
-    partial = path.with_suffix(".partial")
-    subprocess.run([quantizer, whole, partial, KIND], check=True, capture_output=True)
     partial.rename(path)
-    whole.unlink()

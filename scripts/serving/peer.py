@@ -52,11 +52,13 @@ class Peer:
 
 
 @contextmanager
-def peer(server: Path, model: Path, slots: int, saves: Path) -> Iterator[Peer]:
+def peer(server: Path | None, model: Path, slots: int, saves: Path) -> Iterator[Peer]:
+    """Without a `server`, it is the wheel's."""
+    program = [server] if server else [sys.executable, Path(__file__).with_name("wheel_server.py")]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = f"--port {port} -np {slots} -c {slots * CONTEXT} -t {thread_count()} --cache-ram 0"
-    command = [server, "-m", model, "--slot-save-path", saves, "--offline", *flags.split()]
+    command = [*program, "-m", model, "--slot-save-path", saves, "--offline", *flags.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
@@ -65,7 +67,7 @@ def peer(server: Path, model: Path, slots: int, saves: Path) -> Iterator[Peer]:
                     break
                 time.sleep(0.2)
             else:
-                sys.exit(f"error: {server} did not start")
+                sys.exit(f"error: {program[-1]} did not start")
             yield Peer(port, slots)
         finally:
             process.terminate()

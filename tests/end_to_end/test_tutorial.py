@@ -186,6 +186,6 @@ def test_an_exported_model_is_small_and_rewrites_alike(raw_run, model, tmp_path)
         texts, "positive"
     )
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert len(files) == 7
+    assert len(files) == 8
     assert not any(str(raw_run.parents[1]).encode() in path.read_bytes() for path in files)
     assert "holds other files" in refusal(f"styletx export {raw_run} --out {tmp_path}")

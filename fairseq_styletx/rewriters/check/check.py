@@ -133,10 +133,16 @@ class LearntCheck:
 
     def _knows(self, request: Request) -> bool:
         """Whether it can tell if the text has the style."""
-        return request.style in self.settings.styles and self._reads(request)
+        is_english = request.language == "en"
+        return request.style in self.settings.styles and is_english and self._reads(request)
 
     def _reads(self, request: Request) -> bool:
-        return request.language == "en" and "translate" not in request.goal.may
+        """It learnt from English, and errs towards failing a text in another language.
+
+        That is worth it for a style's translations, where the backbone makes many more mistakes.
+        """
+        others = request.described.translations if request.described else ()
+        return request.language in ("en", *others) and "translate" not in request.goal.may
 
     def _read(self, attempts: Sequence[Attempt]) -> dict[Attempt, tuple[Comparison, Opinion]]:
         """Of those that are not too long."""

@@ -12,6 +12,7 @@ from fairseq_styletx.rewriters.pretrained.copying import START, source_pairs
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.rewriters.pretrained.search import Task, beam_search
 from fairseq_styletx.storage.style import Style
+from fairseq_styletx.text.overlap import dropped_words
 from fairseq_styletx.text.replacing import replaced
 
 # In nats: for a word that the check doubts, for one that an earlier attempt brought in, and for
@@ -23,6 +24,10 @@ REWORDING_COST, SPARE_REWORDING_COSTS = 3.0, (4.0, 2.0)
 CAUTION = 1.5
 # A rewrite less likely than this to have the style was too cautious.
 TIMID = 0.7
+# For a word that several of a style's pairs drop, and none keeps.
+DROPPED_COST = 8.0
+# Where new words are dear, a greedy search deletes its way into a broken sentence.
+CLOSE_BEAM, MARGIN = 2, 4.0
 
 
 def _own_tokens(prompts: Prompts, text: str) -> set[int]:
@@ -60,10 +65,11 @@ class Attempts:
             own = [request for request in requests if request.goal.language == language]
             model, replacements = self.model(own[0].goal), own[0].goal.replacements
             tasks = [self._task(model.prompts, request, earlier.get(request)) for request in own]
+            width = CLOSE_BEAM if own[0].goal.novelty else 1
             for batch in batches([len(task.source) for task in tasks], model.on_cpu):
-                beams = beam_search(model, [tasks[index] for index in batch], 1, asks=False)
+                beams = beam_search(model, [tasks[i] for i in batch], width, MARGIN, asks=False)
                 for index, beam in zip(batch, beams, strict=True):
-                    texts = filter(None, (model.prompts.text(best.tokens) for best in beam))
+                    texts = filter(None, (model.prompts.text(best.tokens) for best in beam[:1]))
                     found[own[index]] = [replaced(text, replacements) for text in texts]
         return [found[request] for request in requests]
 
@@ -102,6 +108,9 @@ class Attempts:
         # A gain for the source's own tokens comes to the same as a cost for all others.
         for token in _own_tokens(prompts, request.text) if request.goal.novelty else ():
             costs[token] -= request.goal.novelty
+        dropped = dropped_words(request.goal.pairs if request.goal.novelty else ())
+        sure = [word for word, count in dropped.items() if count > 1 and word in typed]
+        avoid(sure, DROPPED_COST + request.goal.novelty)
         said = " ".join(rewrite for _, rewrite in request.context).lower()
         avoid([w for w in request.goal.sparing if w in said and w not in typed], SPARING_COST)
         assessments = [c.assessment for c in earlier or () if c.assessment]

@@ -7,11 +7,15 @@ from fairseq_styletx.errors import InputError
 from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.storage.described import DescribedPrompt
 from fairseq_styletx.storage.style import Style
+from fairseq_styletx.text.overlap import dropped_words
 
 # Fewer pairs than this do not show what rewriting is, so they follow those of other styles.
 ENOUGH_PAIRS = 5
 # Memory and time grow with the examples: these take about 450 MB, and a minute on two cores.
 MOST_SHOWN_CHARACTERS = 10_000
+# The novelty of a style that keeps three words in four.
+LIGHT_EDITS = 2.6
+MOST_NAMED_WORDS = 25
 
 
 class FewShot(NamedTuple):
@@ -35,6 +39,14 @@ def refuse_too_long(goal: Style) -> None:
         )
 
 
+def _for_pairs(goal: Style, general: DescribedPrompt) -> str:
+    """A few light edits are easily overlooked, so the model is told what they take out."""
+    words = [word for word, _ in dropped_words(goal.pairs).most_common(MOST_NAMED_WORDS)]
+    if words and goal.novelty >= LIGHT_EDITS:
+        return general.for_edits.replace("{}", ", ".join(words))
+    return general.for_pairs
+
+
 def few_shot(prompts: Prompts, goal: Style, general: DescribedPrompt | None) -> FewShot:
     """All styles that are only described share one prefix."""
     label, instruction = label_of(goal), goal.instruction
@@ -42,7 +54,7 @@ def few_shot(prompts: Prompts, goal: Style, general: DescribedPrompt | None) -> 
     if general and len(examples) < ENOUGH_PAIRS:
         instruction, examples = general.instruction, [*general.examples, *examples]
     elif general:
-        instruction = instruction or general.for_pairs
+        instruction = instruction or _for_pairs(goal, general)
     prefix, opening = prompts.prefix(instruction, examples), prompts.opening(label)
     return FewShot(prefix + opening, []) if goal.pairs else FewShot(prefix, opening)
 

@@ -148,7 +148,7 @@ def test_a_wrong_server_gets_its_cause(answer, message):
         ("--llm-url localhost:1", "not an address like"),
         ("--llm-url {url}?key=a", "name its key with --llm-key-env"),
         ("--model small", "--model does not go with --llm"),
-        ("--to ' '", "--to must describe the style"),
+        ("--to ' '", "' ' is no style"),
         ("--examples {folder}/many.txt", "give 1 to 20 examples"),
         ("--llm-cache {folder}/many.txt", "cannot keep replies"),
         ("--llm-cache {folder}/newer", "made by a newer"),
@@ -213,7 +213,7 @@ def test_each_row_gets_its_own_style_or_its_labels_opposite(tmp_path):
         assert run(f"{command} --opposite-of label").stdout.splitlines() == [
             "text,label,rewrite,to,status,confidence",
             "It is bad.,Negative,Log: It is bad.,positive,rewritten,0.881",
-            ",",
+            ",,,,skipped,",
             "It is good.,positive,Log: It is good.,negative,rewritten,0.881",
         ]
         run(f"{command} --to-column label")
@@ -245,7 +245,9 @@ def test_variants_get_a_row_each_and_near_copies_none(tmp_path, kind):
             f"styletx transfer {tmp_path}/a.{kind} --to positive --llm mock --llm-url {server.url}"
         )
         heard = run(f"{command} --variants 4 --out {tmp_path}/b.{kind}").stderr
-        assert "is the input" in refusal(f"{command} --variants 2 --out {tmp_path}/a.{kind}")
+        assert "both input and output" in refusal(
+            f"{command} --variants 2 --out {tmp_path}/a.{kind}"
+        )
     read = {"csv": pa_csv.read_csv, "jsonl": pa_json.read_json, "parquet": pq.read_table}[kind]
     found = read(tmp_path / f"b.{kind}").to_pylist()
     assert [(r["id"], r["rewrite"], int(r["variant"])) for r in found] == [

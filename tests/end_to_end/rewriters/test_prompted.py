@@ -14,7 +14,7 @@ from fairseq_styletx.data.prompts import Encoded
 from fairseq_styletx.rewriters.pretrained import attempts
 from fairseq_styletx.rewriters.pretrained.few_shot import few_shot
 from fairseq_styletx.rewriters.pretrained.onnx import network as engine
-from fairseq_styletx.rewriters.pretrained.onnx.drafts import draft
+from fairseq_styletx.rewriters.pretrained.onnx.drafts import drafts
 from fairseq_styletx.rewriters.pretrained.onnx.prefixes import PrefixCache
 from fairseq_styletx.rewriters.pretrained.search import Continuation, Task, beam_search
 from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch
@@ -54,6 +54,7 @@ def folder(backbone, tmp_path_factory):
     general = {
         "instruction": "Any.",
         "for_pairs": "Alike.",
+        "for_edits": "Drop {}.",
         "plain": "plain",
         "examples": [["x", "y", "z"]],
     }
@@ -72,7 +73,7 @@ def scripted(monkeypatch):
         own.prefix = list(prefix)
         return own
 
-    def search(model, tasks, beam, asks):
+    def search(model, tasks, beam, margin, asks):
         script.asked += [(model.prompts.text(model.prefix + task.prompt), task) for task in tasks]
         return [[Continuation(0, model.prompts.tokens(script.replies.pop(0)))] for _ in tasks]
 
@@ -115,11 +116,17 @@ def test_both_decoders_see_the_prefix_past_their_padding(folder):
 
 
 @pytest.mark.parametrize(
-    ("written", "guess"),
-    [([], [1, 2]), ([1], [2, 3, 4]), ([1, 9], []), ([1, 9, 3, 4], [2, 5]), ([9, 4, 2], [5])],
+    ("written", "guesses"),
+    [
+        ([], [(1,), (1, 2), (1, 2, 3)]),
+        ([1, 9], [(3,), (2,), (4,)]),
+        ([1, 9, 3, 4], [(2,), (2, 5)]),
+        ([9, 4, 2], [(5,)]),
+        ([9] * 6, []),
+    ],
 )
-def test_drafting_resumes_where_the_source_matches(written, guess):
-    assert draft([1, 2, 3, 4, 2, 5], written, 5) == guess
+def test_drafting_resumes_where_the_source_matches_or_after_an_edit(written, guesses):
+    assert list(drafts([1, 2, 3, 4, 2, 5], written, 3)) == guesses
 
 
 def test_drafts_change_no_result(folder, monkeypatch):
@@ -153,7 +160,7 @@ def test_a_prefix_is_read_once_and_again_if_its_file_is_damaged(folder, tmp_path
 def test_a_passage_follows_the_rewrites_before_it(folder, monkeypatch):
     asked = []
 
-    def search(model, tasks, beam, asks):
+    def search(model, tasks, beam, margin, asks):
         asked.append([model.prompts.text(task.prompt) for task in tasks])
         return [[Continuation(0, model.prompts.tokens(HOT))] for _ in tasks]
 
@@ -207,7 +214,16 @@ def test_enough_pairs_stand_alone_and_set_the_closeness(folder, scripted):
         prompt
         == "sAlike.<end>" + "uMake mine:\na b<end>aa c<end>" * 5 + f"uMake mine:\n{COLD}<end>a"
     )
-    assert task.edit_cost == 1.5
+    assert task.edit_cost == 0.6
+
+
+def test_light_edits_are_named_and_a_word_that_they_all_drop_is_dear(folder, scripted):
+    scripted.replies, pair = [HOT], ("so it is all very cold", "so it is all very")
+    StyleTransfer.load(folder).transfer(COLD, "mine", examples=[pair] * 5)
+    [(prompt, task)] = scripted.asked
+    assert prompt.startswith("sDrop cold.<end>")
+    tokens = engine.EngineNetwork(folder).prompts.tokens
+    assert (task.token_costs[tokens(" cold")[0]], task.token_costs[tokens(" soup")[0]]) == (8, -5)
 
 
 def test_samples_are_made_plain_once_and_shown_as_pairs(folder, scripted):

@@ -91,7 +91,7 @@ def test_openapi_describes_every_field_of_an_answer(port):
     result = ask(port, "/v1/transfer", GOOD | {"relevance": True}).body
     [sentence] = result["sentences"]
     given = {
-        "TextAnswer": result,
+        "TextAnswer": result | {"variants": "only if asked for"},
         "SentenceAnswer": sentence,
         "RewriteAnswer": sentence["rewrites"][0],
     }

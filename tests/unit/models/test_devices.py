@@ -148,4 +148,5 @@ def test_no_rnn_runs_under_a_gpus_autocast_which_would_mean_float16(corpus, name
 def test_a_gpu_whose_driver_is_too_old_is_none(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert Hardware.find(2) == Hardware(has_gpu=False, workers=2)
+    found = Hardware.find(2)
+    assert (found.has_gpu, found.workers) == (False, 2)

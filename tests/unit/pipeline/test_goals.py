@@ -1,10 +1,10 @@
 import pytest
 
 from fairseq_styletx import InputError, Style
-from fairseq_styletx.pipeline.goals import closeness_of, own_style, refuse_misspelling
+from fairseq_styletx.pipeline.goals import costs_of, own_style, refuse_misspelling
 from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.storage.style import READY_STYLES, load_style, ready_styles
-from fairseq_styletx.text.overlap import kept_share, phrase_share
+from fairseq_styletx.text.overlap import dropped_words, kept_share, phrase_share
 
 
 @pytest.mark.parametrize(
@@ -51,12 +51,17 @@ def test_shared_wording_is_counted():
 
 
 @pytest.mark.parametrize(
-    ("rewrite", "closeness"),
-    # 1.5 + 1.5 ln 3 is 3.1.
-    [("a b c x", 3.1), ("a b x y", 1.5), ("w x y z", 0), ("a b c d", 4)],
+    ("rewrite", "costs"),
+    # 0.55 + 0.87 ln 3 is 1.5, and 2.4 ln 3 is 2.6.
+    [("a b c x", [1.5, 2.6]), ("w x y z", [0, 0]), ("a b c d", [2.5, 5])],
 )
-def test_a_style_stays_as_close_as_its_pairs(rewrite, closeness):
-    assert closeness_of([["a b c d", rewrite]]) == closeness
+def test_a_style_stays_as_close_as_its_pairs(rewrite, costs):
+    assert costs_of([["a b c d", rewrite]]) == costs
+
+
+def test_a_word_is_dropped_only_if_no_rewrite_has_it():
+    pairs = [["The damn bus, damn it!", "The bus!"], ["Damn, it is 5 late", "It is slow"]]
+    assert dropped_words(pairs) == {"damn": 2, "late": 1}
 
 
 def test_pairs_show_what_a_style_may_do_and_in_what_language():

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from fairseq_styletx.rewriters.pretrained.onnx.cache import (
     converted_classifier,
     converted_language_model,
 )
-from fairseq_styletx.rewriters.pretrained.onnx.drafts import draft
+from fairseq_styletx.rewriters.pretrained.onnx.drafts import drafts
 from fairseq_styletx.rewriters.pretrained.onnx.layout import PREFIXES
 from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 from fairseq_styletx.rewriters.pretrained.onnx.prefixes import PrefixCache
@@ -47,10 +47,12 @@ class EngineDecoder:
         nodes = [row.node for row in self._rows]
         if waiting := [row for row in self._rows if not row.node.knows(self._count)]:
             spare = TOKENS_PER_STEP // len(waiting) - 1
-            drafts = [
-                row.node.path(draft(row.source, row.written, spare)) for row in waiting if spare > 0
+            guesses = [
+                row.node.path(draft)[-1]
+                for row in waiting
+                for draft in drafts(row.source, row.written, spare)
             ]
-            self._tree.predict(chain(nodes, *drafts), self._count)
+            self._tree.predict([*nodes, *guesses], self._count)
         return [
             Choices(list(islice(node.next.items(), self._count)), _log_odds(node, self._prompts))
             for node in nodes
