@@ -63,16 +63,20 @@ def fluency_loss(
     styles: Tensor,
     shortlist: Shortlist,
     reads_samples: bool = False,
+    with_end: bool = False,
 ) -> Tensor:
     """The cross-entropy from the model's predictions to each direction's, averaged (Eq. 15).
 
     In the paper the language model reads the probability vectors, not the words drawn from them.
+    No other loss bears on the step that ends a sentence, so a model could forget how to end one.
     """
     table = shortlist.rows(language_model.embed_tokens.weight)
     words = soft.words if reads_samples else soft.log_probs.exp()
-    predictions = language_model.predict(words @ table, soft.mask.sum(1), styles, shortlist)
+    lengths = soft.mask.sum(1)
+    predictions = language_model.predict(words @ table, lengths, styles, shortlist)
     expected = (soft.log_probs.exp() * torch.stack(predictions).mean(0)).sum(2)
-    return -(expected * soft.mask).sum()
+    places = torch.arange(soft.mask.size(1), device=lengths.device)
+    return -(expected * (places < lengths.unsqueeze(1) + with_end)).sum()
 
 
 def anchor_loss(
@@ -133,7 +137,14 @@ class WstCriterion(SampledCriterion):
         if cfg.fluency_weight:
             terms["fluency"] = (
                 cfg.fluency_weight,
-                fluency_loss(task.language_model, soft, styles, shortlist, cfg.straight_through),
+                fluency_loss(
+                    task.language_model,
+                    soft,
+                    styles,
+                    shortlist,
+                    cfg.straight_through,
+                    not cfg.keep_length,
+                ),
             )
         if cfg.anchor_weight:
             terms["anchor"] = (

@@ -60,7 +60,6 @@ class CheckedRanker:
     check: Check
     revisers: Sequence[Reviser] = ()
     wanted: int = 1
-    good_enough: float = GOOD_ENOUGH
     varies: bool = False
 
     def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
@@ -86,8 +85,10 @@ class CheckedRanker:
     def _is_settled(self, request: Request, ranking: Sequence[Candidate]) -> bool:
         passed = [candidate for candidate in ranking if stands(request, candidate)]
         is_copy = any(candidate.text == request.text for candidate in passed)
+        # Where it cannot tell the style, the check would like the most timid attempt best.
+        is_judged = bool(passed and passed[0].assessment and passed[0].assessment.in_style)
         return is_copy or (
-            len(passed) >= self.wanted and _confidence(passed[0]) >= self.good_enough
+            len(passed) >= self.wanted and _confidence(passed[0]) >= GOOD_ENOUGH * is_judged
         )
 
     def _ranked(self, request: Request, candidates: list[Candidate]) -> list[Candidate]:

@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from fairseq_styletx.data.prompts import Encoded
-from fairseq_styletx.pipeline.checking import GOOD_ENOUGH
 from fairseq_styletx.pipeline.explanation import ExplainedLine
 from fairseq_styletx.pipeline.goals import described_style
 from fairseq_styletx.pipeline.options import DEFAULT_STRENGTH, RewriteOptions
@@ -126,9 +125,7 @@ class PromptedRewriter:
         pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
             return pipeline
-        # Of a style that it does not know, the check would like the most timid attempt best.
-        is_known = goal == self._goals.get(goal.name) and goal.name in self._check.settings.styles
-        return pipeline.checked(self._check, attempts.revisers(options), GOOD_ENOUGH * is_known)
+        return pipeline.checked(self._check, attempts.revisers(options))
 
     def _scores(self, text: str, goal: Style) -> StyleScores:
         """The text has the style as surely as the model would keep the word that it likes least."""

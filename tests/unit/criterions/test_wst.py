@@ -166,6 +166,8 @@ def test_the_fluency_loss_by_hand(task):
     soft = soft_sentence([[0.5, 0.5], [1, 0]], [0, 0])
     loss = fluency_loss(task.language_model, soft, torch.tensor([0]), WHOLE)
     assert loss == pytest.approx(1.5 * math.log(40 / 21) + 0.5 * math.log(40))
+    ended = fluency_loss(task.language_model, soft, torch.tensor([0]), WHOLE, with_end=True)
+    assert ended == pytest.approx(2 * math.log(40 / 21) + math.log(40))
 
 
 def test_the_anchor_loss_by_hand():
