@@ -14,8 +14,8 @@ from safetensors.numpy import load_file, save_file
 
 from fairseq_styletx.rewriters.pretrained.onnx.tree import Tree
 
-# Each of a ready style's takes about 150 MB in memory, and half that on disk.
-IN_MEMORY, ON_DISK = 2, 24
+# Each of a ready style's takes about 200 MB in memory, and half that on disk.
+IN_MEMORY, ON_DISK = 1, 24
 TOKENS_AT_ONCE = 64
 # A shorter one is read in a moment.
 ANNOUNCED_TOKENS = 300

@@ -10,12 +10,12 @@ from onnxruntime import OrtValue
 from fairseq_styletx.rewriters.pretrained.onnx.runtime import Converted
 
 # More at once are no faster, and each has a copy made of its context.
-TOKENS_PER_RUN = 192
+TOKENS_PER_RUN = 96
 # Contexts are padded to a multiple of this, so that sums are added up alike in any batch.
 ALIGNMENT = 8
 # Of keys and values, 160 kB a token in the ready model. Twice this is reserved, and costs nothing
 # until it is written to.
-USUAL_BYTES = 320_000_000
+USUAL_BYTES = 160_000_000
 # Enough for the default search to use what the judge has read.
 FEWEST_CHOICES = 16
 
