@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument("--shown", type=Path, help="show the model 20 random pairs of this table")
     parser.add_argument("--count", type=int, help="score so many random rows")
     parser.add_argument("--parallel", action="store_true", help="the tables are aligned folders")
+    parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
 
     def read(path: Path) -> Aligned:
@@ -36,10 +37,10 @@ def main() -> None:
     own, style = given.styles
     rows, shown = _whole(given), None
     if args.shown:
-        drawn = Random(1).sample(_whole(read(args.shown)), MOST_EXAMPLES)
+        drawn = Random(args.seed).sample(_whole(read(args.shown)), MOST_EXAMPLES)
         shown = [(row[own][0], row[style][0]) for row in drawn]
         rows = [row for row in rows if row not in drawn]
-    rows = Random(1).sample(rows, args.count) if args.count else rows
+    rows = Random(args.seed).sample(rows, args.count) if args.count else rows
     sources, most = [row[own][0] for row in rows], max(len(row[style]) for row in rows)
     # sacrebleu takes None for a reference that a row lacks.
     references = list(zip(*([*row[style], *[None] * most][:most] for row in rows), strict=True))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from statistics import median
 
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.source import Source
@@ -29,7 +28,7 @@ LIKENESS = 0.75
 # Without it, a colourful style runs on and invents.
 DESCRIBED_CLOSENESS = 0.5
 # Both costs rise with the log-odds that a pair keeps a word: from this, by so much, up to that.
-CLOSENESS, NOVELTY = (0.55, 0.87, 2.5), (0.0, 2.4, 5.0)
+CLOSENESS, NOVELTY = (1.1, 0.45, 2.5), (0.6, 1.75, 5.0)
 # A style may do what this share of its pairs do.
 USUAL = 0.1
 
@@ -98,7 +97,9 @@ def _shown(style: Style, rows: list[list[str]]) -> Style:
 
 def costs_of(pairs: Sequence[Sequence[str]]) -> list[float]:
     """The closeness and the novelty. Left alone, a model rewords far more than most styles need."""
-    kept = min(max(median(kept_share(*pair) for pair in pairs), 0.01), 0.99)
+    shares = sorted(kept_share(*pair) for pair in pairs)
+    # The closer pairs show what the style needs, and the others also their writers' whims.
+    kept = min(max(shares[3 * len(shares) // 4], 0.01), 0.99)
     log_odds = math.log(kept / (1 - kept))
     return [
         round(min(max(even + slope * log_odds, 0), most), 1)

@@ -22,6 +22,7 @@ from fairseq_styletx.text.english.facts import (
 from fairseq_styletx.text.english.words import CHATTER, FUNCTION_WORDS, INTERJECTIONS, REFUSAL
 from fairseq_styletx.text.facts import americanised
 from fairseq_styletx.text.language import has_changed_language
+from fairseq_styletx.text.overlap import dropped_words
 from fairseq_styletx.text.protected import prose_of
 from fairseq_styletx.text.quantities import WORD, days
 from fairseq_styletx.text.segmentation import fold
@@ -95,9 +96,11 @@ def _names(request: Request, rewrite: str) -> Iterator[Problem]:
         return
     stems = {word[:4] for word in _words(rewrite)} | {word[:3] for word in _words(rewrite)}
     dates = {mention.start for mention in days(source, request.language)}
+    # A style's examples may show that a word such as "Thou" is to go.
+    shown = {word for word, count in dropped_words(request.goal.pairs).items() if count > 1}
     for found in _NAME.finditer(prose_of(source)):
         word = found[0].lower()
-        is_common = word in FUNCTION_WORDS | INTERJECTIONS | TITLES.keys()
+        is_common = word in FUNCTION_WORDS | INTERJECTIONS | TITLES.keys() | shown
         if word[:4] not in stems and not is_common and found.start() not in dates:
             yield Problem.in_source("name", source, found.span())
 

@@ -13,8 +13,8 @@ from fairseq_styletx.text.overlap import dropped_words
 ENOUGH_PAIRS = 5
 # Memory and time grow with the examples: these take about 450 MB, and a minute on two cores.
 MOST_SHOWN_CHARACTERS = 10_000
-# The novelty of a style that keeps three words in four.
-LIGHT_EDITS = 2.6
+# The novelty of a style that keeps four words in five.
+LIGHT_EDITS = 3.0
 MOST_NAMED_WORDS = 25
 
 

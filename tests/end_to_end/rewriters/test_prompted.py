@@ -214,7 +214,7 @@ def test_enough_pairs_stand_alone_and_set_the_closeness(folder, scripted):
         prompt
         == "sAlike.<end>" + "uMake mine:\na b<end>aa c<end>" * 5 + f"uMake mine:\n{COLD}<end>a"
     )
-    assert task.edit_cost == 0.6
+    assert task.edit_cost == 1.1
 
 
 def test_light_edits_are_named_and_a_word_that_they_all_drop_is_dear(folder, scripted):
@@ -223,7 +223,10 @@ def test_light_edits_are_named_and_a_word_that_they_all_drop_is_dear(folder, scr
     [(prompt, task)] = scripted.asked
     assert prompt.startswith("sDrop cold.<end>")
     tokens = engine.EngineNetwork(folder).prompts.tokens
-    assert (task.token_costs[tokens(" cold")[0]], task.token_costs[tokens(" soup")[0]]) == (8, -5)
+    assert (
+        task.token_costs[tokens(" cold")[0]],
+        task.token_costs[tokens(" soup")[0]],
+    ) == pytest.approx((8, -4.6))
 
 
 def test_samples_are_made_plain_once_and_shown_as_pairs(folder, scripted):

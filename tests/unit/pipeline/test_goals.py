@@ -52,8 +52,8 @@ def test_shared_wording_is_counted():
 
 @pytest.mark.parametrize(
     ("rewrite", "costs"),
-    # 0.55 + 0.87 ln 3 is 1.5, and 2.4 ln 3 is 2.6.
-    [("a b c x", [1.5, 2.6]), ("w x y z", [0, 0]), ("a b c d", [2.5, 5])],
+    # 1.1 + 0.45 ln 3 is 1.6, and 0.6 + 1.75 ln 3 is 2.5.
+    [("a b c x", [1.6, 2.5]), ("w x y z", [0, 0]), ("a b c d", [2.5, 5])],
 )
 def test_a_style_stays_as_close_as_its_pairs(rewrite, costs):
     assert costs_of([["a b c d", rewrite]]) == costs
