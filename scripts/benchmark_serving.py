@@ -27,7 +27,7 @@ def figures_of(args: argparse.Namespace, work: Path) -> dict[str, Any]:
             figures |= own if name == "ready" else {name: own}
             print(f"{name}: {own}", file=sys.stderr)
     if "process" in args.only:
-        figures |= as_a_process(args.typed, args.seconds)
+        figures |= as_a_process(args.typed // 3, args.seconds)
     if "transformers" in args.only:
         figures |= against_transformers(args.data, args.count, args.singles, args.seconds)
     return figures

@@ -60,6 +60,7 @@ class CheckedRanker:
     check: Check
     revisers: Sequence[Reviser] = ()
     wanted: int = 1
+    good_enough: float = GOOD_ENOUGH
     varies: bool = False
 
     def rank(self, requests: Sequence[Request]) -> list[list[Candidate]]:
@@ -88,7 +89,7 @@ class CheckedRanker:
         # Where it cannot tell the style, the check would like the most timid attempt best.
         is_judged = bool(passed and passed[0].assessment and passed[0].assessment.in_style)
         return is_copy or (
-            len(passed) >= self.wanted and _confidence(passed[0]) >= GOOD_ENOUGH * is_judged
+            len(passed) >= self.wanted and _confidence(passed[0]) >= self.good_enough * is_judged
         )
 
     def _ranked(self, request: Request, candidates: list[Candidate]) -> list[Candidate]:

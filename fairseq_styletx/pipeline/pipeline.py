@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from typing import NamedTuple
 
-from fairseq_styletx.pipeline.checking import CheckedRanker, stands
+from fairseq_styletx.pipeline.checking import GOOD_ENOUGH, CheckedRanker, stands
 from fairseq_styletx.pipeline.confidence import confidence
 from fairseq_styletx.pipeline.options import RewriteOptions
 from fairseq_styletx.pipeline.passages import Passage, cut
@@ -94,10 +94,14 @@ class Pipeline:
     # A small model's best attempt is delivered even if its judge finds it `not_moved`.
     judges_rewrites: bool = False
 
-    def checked(self, check: Check, revisers: Sequence[Reviser] = ()) -> "Pipeline":
+    def checked(
+        self, check: Check, revisers: Sequence[Reviser] = (), good_enough: float = GOOD_ENOUGH
+    ) -> "Pipeline":
         options = self.options
         revisers = revisers if options.rerank else ()
-        ranker = CheckedRanker(self.ranker, check, revisers, options.nbest, options.varies)
+        ranker = CheckedRanker(
+            self.ranker, check, revisers, options.nbest, good_enough, options.varies
+        )
         return replace(self, ranker=ranker, check=check)
 
     def rewrite(self, texts: Sequence[str], style: str) -> list[Result]:

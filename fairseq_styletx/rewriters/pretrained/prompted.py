@@ -125,7 +125,8 @@ class PromptedRewriter:
         pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
             return pipeline
-        return pipeline.checked(self._check, attempts.revisers(options))
+        # When read, a second attempt after one that had passed was no better.
+        return pipeline.checked(self._check, attempts.revisers(options), options.min_confidence)
 
     def _scores(self, text: str, goal: Style) -> StyleScores:
         """The text has the style as surely as the model would keep the word that it likes least."""
