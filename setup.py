@@ -36,7 +36,7 @@ setup(
     package_data={
         "fairseq_styletx": ["py.typed"],
         "fairseq_styletx.pipeline.pages": ["*.html"],
-        "fairseq_styletx.storage": ["shipped/*/*", "shipped/*/*/*", "shipped/*/styles/*/*"],
+        "fairseq_styletx.storage": ["shipped/*/*", "shipped/*/*/*"],
         "fairseq_styletx.server": ["playground/*"],
     },
     install_requires=requirements("lite/requirements.txt") + requirements("requirements.txt"),

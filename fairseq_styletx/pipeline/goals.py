@@ -87,7 +87,7 @@ def _rows(examples: Examples, name: str, encoding: str) -> list[list[str]]:
 def _shown(style: Style, rows: list[list[str]]) -> Style:
     """The examples take the place of any that it had."""
     language = foreign_language(" ".join(row[0] for row in rows), ["en"]) or "en"
-    style = replace(style, language=language, samples=[], pairs=[], translations={})
+    style = replace(style, language=language, samples=[], pairs=[])
     if len(rows[0]) == 1:
         return replace(style, samples=[text for [text] in rows])
     may = list(dict.fromkeys([*style.may, *_permissions(rows)]))

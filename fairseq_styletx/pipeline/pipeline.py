@@ -217,7 +217,9 @@ class Pipeline:
         goal = self.options.goal
         if not (goal and self.reader.follows_examples):
             return self.card.languages
-        return [] if "translate" in goal.may else goal.languages or self.card.languages
+        if "translate" in goal.may:
+            return []
+        return [goal.language] if goal.language else self.card.languages
 
     def _is_too_long(self, request: Request) -> bool:
         length, limit, unit = len(request.text), MAX_CHARACTERS, "characters"

@@ -51,13 +51,11 @@ class Request:
 
     @cached_property
     def goal(self) -> Style:
-        """The style, as it is for the text's language."""
-        style = self.described or named_style(self.style)
-        return style.translations.get(self.language, style) if style.translations else style
+        return self.described or named_style(self.style)
 
     @cached_property
     def language(self) -> str:
-        return language_of(self.text, self.described.languages if self.described else ())
+        return language_of(self.text, self.described.language if self.described else "")
 
     @cached_property
     def unchanged(self) -> Candidate:

@@ -1,7 +1,7 @@
 """A style as one small, readable file: its instruction, its examples, and what it may change."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,6 @@ class Style:
     `replacements` are for words that a model leaves, though they need no thought.
     `closeness` is the cost in nats of each token that is not copied from the source, and
     `novelty` that of each which the source does not have at all.
-    `translations` are the same style for texts in other languages, each a file of its own.
     """
 
     name: str
@@ -51,7 +50,6 @@ class Style:
     sparing: list[str] = field(default_factory=list)
     samples: list[str] = field(default_factory=list)
     pairs: list[list[str]] = field(default_factory=list)
-    translations: dict[str, "Style"] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         texts = f"texts of up to {MOST_CHARACTERS:,} characters"
@@ -105,11 +103,6 @@ class Style:
     def description(self) -> str:
         return self.instruction or self.name
 
-    @property
-    def languages(self) -> list[str]:
-        """Those that it has examples in, or none if it does not say its own."""
-        return [self.language, *self.translations] if self.language else []
-
     @classmethod
     def load(cls, path: str | Path) -> "Style":
         if not Path(path).is_file():
@@ -119,30 +112,20 @@ class Style:
         try:
             fields: dict[str, Any] = json.loads(Path(path).read_bytes())
             refuse_newer("it", fields.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
-            return cls(**fields, translations={})
+            return cls(**fields)
         except (InputError, json.JSONDecodeError) as error:
             raise InputError(f"{path}: {error}") from None
         except (ValueError, TypeError, AttributeError, RecursionError):
-            names = ", ".join(_STORED)
+            names = ", ".join(cls.__dataclass_fields__)
             raise InputError(f"{path} is no style; give a JSON object of {names}") from None
 
     def save(self, path: str | Path) -> None:
         fields = {"format_version": FORMAT_VERSION} | {
-            name: value for name in _STORED if (value := getattr(self, name))
+            name: value for name in self.__dataclass_fields__ if (value := getattr(self, name))
         }
         with replacing(Path(path)) as stream:
             text = json.dumps(fields, indent=2, ensure_ascii=False)
             stream.write(f"{text}\n".encode(errors="replace"))
-
-
-_STORED = [name for name in Style.__dataclass_fields__ if name != "translations"]
-
-
-def load_style(folder: Path, name: str) -> Style:
-    """One of a model's own. Its translations are in folders named for their languages."""
-    others = sorted(own / f"{name}{SUFFIX}" for own in folder.iterdir())
-    translations = {path.parent.name: Style.load(path) for path in others if path.is_file()}
-    return replace(Style.load(folder / f"{name}{SUFFIX}"), translations=translations)
 
 
 @cache

@@ -9,7 +9,7 @@ from fairseq_styletx.text.scripts import in_other_scripts
 
 # In nats. Short slang often seems a little more like some other language than like its own.
 MARGIN = 20.0
-# Among a few languages, chance likenesses are rarer.
+# Between two languages, chance likenesses are rarer.
 NARROW_MARGIN = 4.0
 
 
@@ -30,12 +30,11 @@ def foreign_language(text: str, known: Sequence[str]) -> str | None:
     return likeliest if best - nearest > MARGIN else None
 
 
-def language_of(text: str, others: Sequence[str] = ()) -> str:
-    """English, unless it is plainly another language, or more like one of these `others`."""
+def language_of(text: str, expected: str = "") -> str:
+    """English, unless it is plainly another language, or more like the one `expected`."""
     scores = _scores(text)
-    nearest = max(others, key=lambda code: scores.get(code, -math.inf), default="")
-    if scores.get(nearest, -math.inf) - scores["en"] > NARROW_MARGIN:
-        return foreign_language(text, [nearest]) or nearest
+    if scores.get(expected, -math.inf) - scores["en"] > NARROW_MARGIN:
+        return foreign_language(text, [expected]) or expected
     return foreign_language(text, ["en"]) or "en"
 
 

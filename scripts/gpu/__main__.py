@@ -67,7 +67,7 @@ def main(args: argparse.Namespace) -> bool:
             raise InputError("--paper needs a corpus; give --data, here or to --pack")
         runner = Runner(variables(work))
         runner.stop_on_signals()
-        if args.paper:
+        if args.paper and data:
             return papers.train_slice(runner, args.paper, data, args.flags, work, out, deadline)
         return report.write_report(runner, args.only or report.NAMES, data, work, out, deadline)
 

@@ -67,7 +67,7 @@ def write_gguf(model: Path, path: Path) -> None:
             weight = (
                 weight.reshape(count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
             )
-        name = names.get_name(key, try_suffixes=(".weight",))
+        name = f"{names[layer]}.weight"
         if weight.ndim == 1:
             writer.add_tensor(name, weight)
         else:

@@ -24,7 +24,7 @@ class Peer:
 
     def ask(self, route: str, body: object = None) -> Any:
         with closing(HTTPConnection("127.0.0.1", self._port)) as connection:
-            connection.request("POST" if body else "GET", route, body and json.dumps(body))
+            connection.request("POST" if body else "GET", route, json.dumps(body) if body else None)
             response = connection.getresponse()
             if response.status != 200:
                 raise ConnectionError(f"llama.cpp answered {route} with {response.read()!r}")

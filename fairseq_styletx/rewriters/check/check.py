@@ -119,6 +119,10 @@ def _learnt_problem(
     return Problem.in_rewrite(kind, source, rewrite, in_rewrite[1])
 
 
+def _is_read(request: Request, languages: Sequence[str]) -> bool:
+    return request.language in languages and "translate" not in request.goal.may
+
+
 class LearntCheck:
     """The network is loaded when it is first needed. Several threads may use it."""
 
@@ -133,16 +137,7 @@ class LearntCheck:
 
     def _knows(self, request: Request) -> bool:
         """Whether it can tell if the text has the style."""
-        is_english = request.language == "en"
-        return request.style in self.settings.styles and is_english and self._reads(request)
-
-    def _reads(self, request: Request) -> bool:
-        """It learnt from English, and errs towards failing a text in another language.
-
-        That is worth it for a style's translations, where the backbone makes many more mistakes.
-        """
-        others = request.described.translations if request.described else ()
-        return request.language in ("en", *others) and "translate" not in request.goal.may
+        return request.style in self.settings.styles and _is_read(request, ["en"])
 
     def _read(self, attempts: Sequence[Attempt]) -> dict[Attempt, tuple[Comparison, Opinion]]:
         """Of those that are not too long."""
@@ -157,15 +152,21 @@ class LearntCheck:
         opinions = network.opinions(list(rows.values()))
         return dict(zip(rows, zip(rows.values(), opinions, strict=True), strict=True))
 
-    def __call__(self, attempts: Sequence[Attempt]) -> list[Assessment]:
-        read = self._read([attempt for attempt in attempts if self._reads(attempt.request)])
-        return [self._assessment(attempt, read.get(attempt)) for attempt in attempts]
+    def __call__(
+        self, attempts: Sequence[Attempt], languages: Sequence[str] = ("en",)
+    ) -> list[Assessment]:
+        """A text in none of the `languages` gets the rules alone."""
+        wanted = dict.fromkeys(a for a in attempts if _is_read(a.request, languages))
+        read = self._read(list(wanted))
+        return [self._assessment(a, read.get(a), a in wanted) for a in attempts]
 
-    def _assessment(self, attempt: Attempt, read: tuple[Comparison, Opinion] | None) -> Assessment:
+    def _assessment(
+        self, attempt: Attempt, read: tuple[Comparison, Opinion] | None, is_wanted: bool
+    ) -> Assessment:
         request, rewrite = attempt.request, attempt.candidate.text
         problems, is_unchanged = broken_rules(request, rewrite), rewrite == request.text
         if not read:
-            if self._reads(request):
+            if is_wanted:
                 problems.append(
                     Problem.in_source("unchecked", request.text, (0, len(request.text)))
                 )

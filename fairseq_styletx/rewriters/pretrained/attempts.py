@@ -59,19 +59,18 @@ class Attempts:
     def __call__(
         self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]] = ()
     ) -> list[list[str]]:
-        earlier = dict(zip(requests, rankings, strict=bool(rankings)))
-        found: dict[Request, list[str]] = {}
-        for language in dict.fromkeys(request.goal.language for request in requests):
-            own = [request for request in requests if request.goal.language == language]
-            model, replacements = self.model(own[0].goal), own[0].goal.replacements
-            tasks = [self._task(model.prompts, request, earlier.get(request)) for request in own]
-            width = CLOSE_BEAM if own[0].goal.novelty else 1
-            for batch in batches([len(task.source) for task in tasks], model.on_cpu):
-                beams = beam_search(model, [tasks[i] for i in batch], width, MARGIN, asks=False)
-                for index, beam in zip(batch, beams, strict=True):
-                    texts = filter(None, (model.prompts.text(best.tokens) for best in beam[:1]))
-                    found[own[index]] = [replaced(text, replacements) for text in texts]
-        return [found[request] for request in requests]
+        if not requests:
+            return []
+        goal, earlier = requests[0].goal, dict(zip(requests, rankings, strict=bool(rankings)))
+        model, width = self.model(goal), CLOSE_BEAM if goal.novelty else 1
+        tasks = [self._task(model.prompts, request, earlier.get(request)) for request in requests]
+        found: dict[int, list[str]] = {}
+        for batch in batches([len(task.source) for task in tasks], model.on_cpu):
+            beams = beam_search(model, [tasks[i] for i in batch], width, MARGIN, asks=False)
+            for index, beam in zip(batch, beams, strict=True):
+                texts = filter(None, (model.prompts.text(best.tokens) for best in beam[:1]))
+                found[index] = [replaced(text, goal.replacements) for text in texts]
+        return [found[index] for index in range(len(requests))]
 
     def _stale(
         self, prompts: Prompts, earlier: Sequence[Candidate]

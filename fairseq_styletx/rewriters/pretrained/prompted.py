@@ -22,7 +22,7 @@ from fairseq_styletx.rewriters.pretrained.judging import StyleScores, explained,
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.storage.adapter import AdapterSettings
 from fairseq_styletx.storage.described import DescribedPrompt
-from fairseq_styletx.storage.style import FOLDER, MOST_CHARACTERS, Style, load_style
+from fairseq_styletx.storage.style import FOLDER, MOST_CHARACTERS, SUFFIX, Style
 from fairseq_styletx.text.passages import PASSAGE_WORDS
 
 # From no strength to full strength, the cost of changing a token falls by this much.
@@ -30,6 +30,9 @@ STRENGTH_RANGE = 6.0
 CPU_CHUNK, GPU_CHUNK = 24, 128
 # Of those that are shown by samples.
 STYLES_KEPT = 16
+# The check learnt from English, and fails many good rewrites in the others. But the backbone makes
+# many more mistakes in them, and the check finds most.
+CHECKED_LANGUAGES = ("en", "de", "fr", "es")
 
 
 def _with_verdicts(attempts: Attempts, requests: Sequence[Request]) -> list[list[Candidate]]:
@@ -53,7 +56,9 @@ class PromptedRewriter:
     ) -> None:
         self._settings, self._load, self._check = AdapterSettings.load(folder), load, check
         self.styles, self.is_slow = self._settings.styles, on_cpu
-        self._goals = {name: load_style(folder / FOLDER, name) for name in self.styles}
+        self._goals = {
+            name: Style.load(folder / FOLDER / f"{name}{SUFFIX}") for name in self.styles
+        }
         self._general = DescribedPrompt.load(folder)
         self.takes_any_style = self._general is not None
         self._network: Network | None = None
@@ -94,13 +99,13 @@ class PromptedRewriter:
         return network.for_one_thread(prefix), opening
 
     def _attempts(self, more_closeness: float, is_greedy: bool = False) -> Attempts:
-        """They are for one style, in any of its languages."""
-        readings: dict[str, tuple[Network, list[int]]] = {}
+        """They are for one style."""
+        readings: list[tuple[Network, list[int]]] = []
 
         def reading(goal: Style) -> tuple[Network, list[int]]:
-            if goal.language not in readings:
-                readings[goal.language] = self._reading(goal)
-            return readings[goal.language]
+            if not readings:
+                readings.append(self._reading(goal))
+            return readings[0]
 
         def prompt(request: Request) -> list[int]:
             network, opening = reading(request.goal)
@@ -125,8 +130,9 @@ class PromptedRewriter:
         pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
             return pipeline
+        check = partial(self._check, languages=CHECKED_LANGUAGES)
         # When read, a second attempt after one that had passed was no better.
-        return pipeline.checked(self._check, attempts.revisers(options), options.min_confidence)
+        return pipeline.checked(check, attempts.revisers(options), options.min_confidence)
 
     def _scores(self, text: str, goal: Style) -> StyleScores:
         """The text has the style as surely as the model would keep the word that it likes least."""

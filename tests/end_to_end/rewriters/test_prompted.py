@@ -50,7 +50,6 @@ def folder(backbone, tmp_path_factory):
     Style("positive", "Be kind.", changes="meaning", pairs=SHOWN).save(
         folder / "styles/positive.json"
     )
-    Style("nett", "Sei nett.", "de", pairs=SHOWN).save(folder / "styles/de/positive.json")
     general = {
         "instruction": "Any.",
         "for_pairs": "Alike.",
@@ -247,7 +246,8 @@ def test_examples_past_the_limit_are_refused_before_any_is_read(folder):
 def test_a_text_is_asked_in_its_language_and_a_translation_is_held_back(folder, scripted):
     german = "Die Suppe war kalt, und der Kellner war unfreundlich."
     scripted.replies = ["The soup was hot, and the waiter was very friendly."] * 3
-    result = StyleTransfer.load(folder).transfer(german, "positive")
+    style = Style("nett", "Sei nett.", "de", pairs=SHOWN[:1] * 5)
+    result = StyleTransfer.load(folder).transfer(german, style)
     assert (result, result.status, result.problems[0].kind) == (german, "unsure", "language")
     assert scripted.asked[0][0].startswith("sSei nett.<end>uMake nett:")
 

@@ -3,8 +3,9 @@ import pytest
 from fairseq_styletx import InputError, Style
 from fairseq_styletx.pipeline.goals import costs_of, own_style, refuse_misspelling
 from fairseq_styletx.pipeline.protocols import Request
-from fairseq_styletx.storage.style import READY_STYLES, load_style, ready_styles
+from fairseq_styletx.storage.style import ready_styles
 from fairseq_styletx.text.overlap import dropped_words, kept_share, phrase_share
+from tests.support.paths import ROOT
 
 
 @pytest.mark.parametrize(
@@ -78,14 +79,15 @@ def test_a_saved_style_opens_whole(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "name"),
+    ("text", "expected", "found"),
     [
-        ("kommste morgen?", "formal German"),
-        ("tu viens demain ?", "formal French"),
-        ("vienes mañana?", "formal Spanish"),
-        ("u coming tmrw?", "formal"),
-        ("Vieni domani alla festa di compleanno di mia sorella?", "formal"),
+        ("kommste morgen?", "de", "de"),
+        ("tu viens demain ?", "fr", "fr"),
+        ("vienes mañana?", "es", "es"),
+        ("u coming tmrw?", "de", "en"),
+        ("Vieni domani alla festa di compleanno di mia sorella?", "de", "it"),
     ],
 )
-def test_a_text_gets_the_style_in_its_own_language(text, name):
-    assert Request(text, "formal", described=load_style(READY_STYLES, "formal")).goal.name == name
+def test_a_short_text_is_taken_to_be_in_its_styles_language(text, expected, found):
+    style = Style.load(ROOT / f"examples/styles/{expected}/formal.json")
+    assert Request(text, "formal", described=style).language == found
