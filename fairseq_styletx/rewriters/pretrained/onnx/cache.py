@@ -10,7 +10,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from fairseq_styletx.rewriters.pretrained.onnx.layout import FORMAT_VERSION
-from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 from fairseq_styletx.storage import cache, hub
 from fairseq_styletx.storage.adapter import damaged_weights
 
@@ -60,6 +59,7 @@ def _converted(
         for entry in cache.out_of_date(cache.entries(), FORMAT_VERSION):
             entry.remove()
     from fairseq_styletx.rewriters.pretrained.onnx.conversion import convert
+    from fairseq_styletx.rewriters.pretrained.onnx.lora import Lora
 
     source, partial = hub.local_folder(name, revision), folder.with_suffix(".partial")
     folder.parent.mkdir(parents=True, exist_ok=True)
