@@ -64,18 +64,20 @@ def against_peer(
     del network
     model = StyleTransfer.load(name, backend="engine")
     batch, single = _our_seconds(model, texts, singles)
+    print(f"Ours: {single:.1f} s one at a time, and {batch:.1f} s in batches", file=sys.stderr)
 
     def peer_seconds(slots: int, most: int | None = None) -> float:
         seconds = 0.0
         with peer(server, file, slots, work) as other:
             for to, own in texts.items():
                 prefix, tasks = _peer_prompts(prompts, model.style(to), own[:most])
-                other.cache(prefix, work / f"{name}-{to}.slot")
+                other.cache(prefix, work / f"{name}-{to}-{slots}.slot")
                 other.rewrite([(tasks[0].prompt[: len(prefix) + 1], 1)])
                 started = time.perf_counter()
                 rewrites = other.rewrite([(task.prompt, task.limit) for task in tasks])
                 seconds += time.perf_counter() - started
                 print(f"llama.cpp, to {to}: {own[0]} -> {rewrites[0]}", file=sys.stderr)
+        print(f"llama.cpp, with {slots} slots: {seconds:.1f} s", file=sys.stderr)
         return seconds
 
     peer_single, peer_batch = peer_seconds(1, singles), min(map(peer_seconds, slots))

@@ -45,7 +45,7 @@ def test_the_steps_import_nothing_that_is_left_out():
     code = f"""
 import sys
 sys.modules.update(dict.fromkeys({modules}))
-import fairseq_styletx.tasks, fairseq_styletx.training.validation.runs
+import fairseq_styletx.tasks, fairseq_styletx.training.validation.runs, fairseq_styletx.cli.demo
 from gpu.inside import backbones, machine, ready, recipe, speed
 """
     paths = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "scripts")])}
