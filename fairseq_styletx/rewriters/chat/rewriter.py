@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from fairseq_styletx.errors import InputError
@@ -67,15 +68,17 @@ class ChatProposer:
         return [answers.get(request, []) for request in requests]
 
     def vary(
-        self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]]
+        self, turns: int, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]]
     ) -> list[list[str]]:
+        """The chat goes on after its first so many replies, near-copies too."""
         questions = {request: self._question(request) for request in requests}
         for request, ranking in zip(requests, rankings, strict=True):
-            for candidate in ranking:
-                questions[request] += [
-                    {"role": "assistant", "content": candidate.text},
-                    {"role": "user", "content": ANOTHER},
-                ]
+            for _ in range(turns if ranking else 0):
+                if reply := self._cache.get(questions[request]):
+                    questions[request] += [
+                        {"role": "assistant", "content": reply.text},
+                        {"role": "user", "content": ANOTHER},
+                    ]
         return self._answers(questions)
 
     def _answers(self, questions: Mapping[Request, Messages]) -> list[list[str]]:
@@ -125,7 +128,9 @@ class ChatRewriter:
         reader = ChatReader(PASSAGE_WORDS)
         pipeline = Pipeline(Reranker([self.proposer], [], {}), options=options, reader=reader)
         if options.check and self._check:
-            others = [self.proposer.vary] * (options.nbest - 1) * options.varies
+            others = [
+                partial(self.proposer.vary, n) for n in range(1, options.nbest) if options.varies
+            ]
             return pipeline.checked(self._check, [self.proposer.revise, *others])
         return pipeline
 

@@ -21,7 +21,7 @@ class TableCheck:
     def __call__(self, attempts):
         self.seen += [candidate.text for _, candidate in attempts]
         return [
-            Assessment([Problem.in_source("lost", r.text, (3, 7))] * (chance < 0.3), chance)
+            Assessment([Problem.in_source("lost", r.text, (3, 7))] * (chance < 0.3), chance, 0.9)
             for r, c in attempts
             if (chance := CHANCES.get(c.text, 0.05))
         ]
