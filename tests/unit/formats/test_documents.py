@@ -183,7 +183,11 @@ def test_libreoffice_shows_the_revisions(tmp_path):
     )
     root = etree.parse(tmp_path / "b.fodt")
     [deletion], [_] = (root.findall(f".//{{*}}{kind}") for kind in ("deletion", "insertion"))
-    assert {"styletx", "gonna"} <= set(deletion.itertext())
+    assert "styletx" in deletion.itertext()
+    # LibreOffice keeps deleted words either in the revision, or in place after its mark.
+    [name] = set(deletion.getparent().attrib.values())
+    marks = [m for m in root.findall(".//{*}change-start") if name in m.attrib.values()]
+    assert "gonna" in [*deletion.itertext(), *(mark.getnext().text for mark in marks)]
 
 
 @pytest.mark.parametrize(
