@@ -51,10 +51,6 @@ class Prompts:
         self.answers = [self.tokens(answer)[-1] for answer in ANSWERS]
         self.question = self.tokens(QUESTION)
 
-    @property
-    def is_chat(self) -> bool:
-        return bool(self._roles)
-
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode(encodable(text), add_special_tokens=False).ids
 
@@ -78,8 +74,12 @@ class Prompts:
             return opening + self.tokens(BEFORE_SOURCE_IN_CHAT.format(style)), closing + answer
         return self.tokens(BEFORE_SOURCE.format(style)), self.tokens(BEFORE_TARGET.format(style))
 
+    def beginning(self, style: str) -> list[int]:
+        """What stands before a source that follows no examples."""
+        return [*self._first, *self.opening(style)]
+
     def prompt(self, source: str, style: str) -> list[int]:
-        return [*self._first, *self._frame(style)[0], *self.turn(source, style)]
+        return [*self.beginning(style), *self.turn(source, style)]
 
     def encode(self, source: str, target: str, style: str) -> Encoded:
         prompt, answer = self.prompt(source, style), [*self.tokens(target), self.end]

@@ -24,6 +24,8 @@ class PackedLinear(nn.Module):
 def pack_linear_layers(network: nn.Module) -> None:
     """In place. The network can then neither be trained nor moved."""
     for name, child in network.named_children():
+        if name.startswith("lora_"):  # peft reads these layers' weights.
+            continue
         if type(child) is nn.Linear:
             setattr(network, name, PackedLinear(child))
         else:

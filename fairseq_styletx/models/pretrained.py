@@ -1,6 +1,9 @@
 """A frozen language model with a LoRA adapter (Hu et al., 2022). It rewrites and judges."""
 
+import copy
 import inspect
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,6 +24,7 @@ from fairseq_styletx.storage.adapter import (
     DEFAULT_RANK,
     FORMAT_VERSION,
     AdapterSettings,
+    is_chat_format,
 )
 
 VERSION_KEY = "format_version"
@@ -33,6 +37,7 @@ class PretrainedConfig(FairseqDataclass):
     )
     backbone_revision: str = option("", "its commit (default: the newest, which is then recorded)")
     lora_rank: int = option(DEFAULT_RANK, "rank of the adapter of each linear layer")
+    frozen_layers: int = option(0, "give the lowest N layers no adapter, which saves time and size")
     lora_dropout: float = option(0.0, "dropout on the adapters' input")
     styles: str = option(
         "", "the styles offered, separated by commas (default: those of the pairs)"
@@ -40,6 +45,17 @@ class PretrainedConfig(FairseqDataclass):
     meaning_styles: str = option("", "those that change what is said, like sentiment, not how")
     opposites: str = option("", "styles that exclude each other, as in formal:informal,a:b")
     entailment_model: str = option("", "a classifier of entailment, to check the other styles by")
+    chat_format: str = option("", "ask as in a chat: the JSON of `chat` in a model's rewriter.json")
+
+
+def _chat_format(given: str) -> dict[str, list[str]]:
+    with suppress(ValueError):
+        if is_chat_format(chat := json.loads(given)):
+            return chat
+    raise InputError(
+        "--chat-format needs a JSON object of system, user and assistant, each with the two texts "
+        "before and after its turn"
+    )
 
 
 def adapter_settings(cfg: PretrainedConfig) -> AdapterSettings:
@@ -60,17 +76,22 @@ def adapter_settings(cfg: PretrainedConfig) -> AdapterSettings:
         meaning,
         {a: b for pair in pairs for a, b in (pair, pair[::-1])},
         cfg.entailment_model,
+        # A checkpoint of version 2 has neither flag.
+        chat=_chat_format(cfg.chat_format) if getattr(cfg, "chat_format", "") else {},
+        frozen_layers=getattr(cfg, "frozen_layers", 0),
     )
 
 
 def lora_config(settings: AdapterSettings, dropout: float = 0.0) -> Any:
     from peft import LoraConfig
 
+    frozen = "|".join(map(str, range(settings.frozen_layers)))
     return LoraConfig(
         r=settings.rank,
         lora_alpha=ALPHA_PER_RANK * settings.rank,
         lora_dropout=dropout,
         target_modules="all-linear",
+        exclude_modules=rf".*\.({frozen})\..*" if frozen else None,
         task_type="CAUSAL_LM",
         base_model_name_or_path=settings.backbone,
         revision=settings.revision or None,
@@ -100,6 +121,8 @@ class AdaptedModel(BaseFairseqModel):
         # transformers renamed it during version 5.
         is_renamed = "cache" in inspect.signature(network.forward).parameters
         self._cache_argument = "cache" if is_renamed else "past_key_values"
+        if not 0 <= settings.frozen_layers < (layers := network.config.num_hidden_layers):
+            raise InputError(f"{settings.backbone} has {layers} layers; give fewer --frozen-layers")
         self.network = (
             get_peft_model(network, lora_config(settings, dropout)) if settings.rank else network
         )
@@ -177,6 +200,15 @@ class AdaptedModel(BaseFairseqModel):
                     f"{self.settings.rank}, at {key}; restore it, or give the same model flags"
                 )
         set_peft_model_state_dict(self.network, adapter)
+
+    def without_adapter(self) -> "AdaptedModel":
+        """It shares the weights. peft's own switch would hold for every thread at once."""
+        if not self.settings.rank:
+            return self
+        layers = [module for module in self.modules() if not any(module.children())]
+        plain = copy.deepcopy(self, {id(own): own for own in [*layers, self.prompts]})
+        plain.network = plain.network.unload()
+        return plain
 
     def merge(self) -> None:
         """Fold the adapter in for speed, for good. Half precision would round much of it away."""

@@ -114,9 +114,10 @@ def _permissions(pairs: Sequence[Sequence[str]]) -> list[str]:
             not keeps_its_sentences(Request(a, goal.name, described=goal), b) for a, b in pairs
         )
 
+    of_all, without_jibes = losses(), losses("drop_jibes")
     counts = {
         "translate": sum(has_changed_language(*pair) for pair in pairs) / 4,
-        "drop_jibes": losses() - losses("drop_jibes"),
-        "drop_padding": losses("drop_jibes") - losses("drop_jibes", "drop_padding"),
+        "drop_jibes": of_all - without_jibes,
+        "drop_padding": without_jibes - losses("drop_jibes", "drop_padding"),
     }
     return [name for name, count in counts.items() if count >= USUAL * len(pairs)]

@@ -157,7 +157,7 @@ def open_rewriter(
         require_full("--backend torch")
     else:
         load = partial(_or_else, _on_engine, _on_torch if may_use_torch else None, adapter)
-    if AdapterSettings.load(adapter).chat:
+    if AdapterSettings.load(adapter).is_prompted:
         return _prompted(adapter, load, check or open_check(backend), uses_torch and _has_gpu())
     network = load()
     if hasattr(network, "rewriter"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairseq_styletx.errors import DamagedModelError, refuse_newer
 from fairseq_styletx.storage.files import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILE_NAME = "rewriter.json"
 DEFAULT_BACKBONE, DEFAULT_RANK = "HuggingFaceTB/SmolLM2-360M-Instruct", 16
 WEIGHTS = "adapter_model.safetensors"
@@ -23,6 +23,14 @@ def is_adapter(folder: Path) -> bool:
     return (folder / FILE_NAME).exists()
 
 
+def is_chat_format(chat: object) -> bool:
+    return (
+        isinstance(chat, dict)
+        and sorted(chat) == sorted(ROLES)
+        and all(isinstance(own, list) and [*map(type, own)] == [str, str] for own in chat.values())
+    )
+
+
 def damaged_weights(path: Path | None) -> DamagedModelError:
     return DamagedModelError(f"{path} is missing or damaged; restore it")
 
@@ -31,10 +39,12 @@ def damaged_weights(path: Path | None) -> DamagedModelError:
 class AdapterSettings:
     """Styles not among `meaning_styles` differ by wording, and must keep what a text says.
 
-    The model's verdicts on `unjudged_styles` proved unsound, and are not used. With a `rank` of 0
-    there is no adapter, and the backbone is shown each style's examples instead. `chat` has the
-    text before and after each role's turn, if it is asked as in a chat. Templates are not run,
-    since some put today's date in.
+    The model's verdicts on `unjudged_styles` proved unsound, and are not used. The adapter leaves
+    out the lowest `frozen_layers`. `chat` has the text before and after each role's turn, if the
+    model is asked as in a chat. Templates are not run, since some put today's date in.
+
+    With a `rank` of 0 there is no adapter, and the backbone is shown each style's examples instead.
+    So it is with any `learnt_prompts`, except for the styles whose prompt has one of those digests.
     """
 
     backbone: str
@@ -46,28 +56,37 @@ class AdapterSettings:
     entailment_model: str
     unjudged_styles: list[str] = field(default_factory=list)
     chat: dict[str, list[str]] = field(default_factory=dict)
+    frozen_layers: int = 0
+    learnt_prompts: list[str] = field(default_factory=list)
+
+    @property
+    def is_prompted(self) -> bool:
+        return not self.rank or bool(self.learnt_prompts)
 
     @classmethod
     def load(cls, folder: Path) -> "AdapterSettings":
         path, key = folder / FILE_NAME, "format_version"
         try:
-            fields = {"unjudged_styles": [], "chat": {}, **json.loads(path.read_bytes())}
+            later = {"unjudged_styles": [], "chat": {}, "frozen_layers": 0, "learnt_prompts": []}
+            fields = {**later, **json.loads(path.read_bytes())}
             refuse_newer(folder, fields[key], FORMAT_VERSION)
             for key in ("backbone", "revision", "entailment_model"):
                 _require(isinstance(fields[key], str))
-            for key in ("styles", "meaning_styles", "unjudged_styles"):
+            for key in ("styles", "meaning_styles", "unjudged_styles", "learnt_prompts"):
                 _require(isinstance(fields[key], list) and set(map(type, fields[key])) <= {str})
             opposites = fields[key := "opposites"]
             _require({*opposites, *opposites.values()} <= set(fields["styles"]))
-            _require(type(fields[key := "rank"]) is int and 0 <= fields[key] <= 4096)
-            chat = fields[key := "chat"]
-            _require(sorted(chat) == sorted(ROLES) if chat or not fields["rank"] else chat == {})
-            _require(all(list(map(type, frame)) == [str, str] for frame in chat.values()))
+            for key in ("rank", "frozen_layers"):
+                _require(type(fields[key]) is int and 0 <= fields[key] <= 4096)
+            settings, key = cls(**{name: fields[name] for name in cls.__dataclass_fields__}), "chat"
+            _require(
+                is_chat_format(settings.chat) or (settings.chat == {} and not settings.is_prompted)
+            )
         except (json.JSONDecodeError, RecursionError) as error:
             raise DamagedModelError(f"{path} is damaged ({error}); mend or restore it") from None
         except (ValueError, TypeError, KeyError, AttributeError):
             raise DamagedModelError(f"{path} is damaged at {key!r}; restore it") from None
-        return cls(**{name: fields[name] for name in cls.__dataclass_fields__})
+        return settings
 
     def save(self, folder: Path) -> None:
         with replacing(folder / FILE_NAME) as stream:

@@ -1,13 +1,15 @@
 """A style as one small, readable file: its instruction, its examples, and what it may change."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from fairseq_styletx.errors import InputError, refuse_newer
 from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.text.overlap import dropped_words
 
 FORMAT_VERSION = 1
 FOLDER, SUFFIX = "styles", ".json"
@@ -102,6 +104,17 @@ class Style:
     @property
     def description(self) -> str:
         return self.instruction or self.name
+
+    @cached_property
+    def prompt_digest(self) -> str:
+        """Of all that a model is shown. An adapter names the styles that it has learnt by this."""
+        shown = [self.name, self.instruction, self.samples, self.pairs]
+        return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
+
+    @cached_property
+    def unwanted_words(self) -> list[str]:
+        """Those that several of its pairs drop, and none keeps."""
+        return [word for word, count in dropped_words(self.pairs).items() if count > 1]
 
     @classmethod
     def load(cls, path: str | Path) -> "Style":

@@ -21,6 +21,7 @@ from fairseq_styletx.data.vocabulary import EOS
 from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.examples import Example, read_examples
 from fairseq_styletx.formats.corpus.pairs import MAX_PAIR_WORDS
+from fairseq_styletx.models.byte_linear import round_frozen_layers
 from fairseq_styletx.models.devices import best_device, suits_half_precision
 from fairseq_styletx.models.pretrained import AdaptedModel
 from fairseq_styletx.rewriters.pretrained.torch.loading import read_adapter
@@ -46,11 +47,13 @@ class StylePairsConfig(CommandFlags, TextRefinementConfig):
     precision: Precision = option(  # type: ignore[valid-type]
         "auto", "mixed holds the backbone in bfloat16; auto does so where that is faster"
     )
+    eight_bit: bool = option(False, "on a CPU, train with the backbone's products in 8 bits")
     from_adapter: str = option("", "start from this exported adapter: a folder, or fast")
     round_size: int = option(0, "pairs in an epoch, in a random order (0: all)")
     rehearsal: str = option("", "JSON Lines of pairs that were learnt before, and must stay so")
     rehearsal_size: int = option(0, "those in an epoch (0: all)")
     spoiled_share: float = option(0.45, "share of the pairs also shown spoiled, to teach judging")
+    only_given: bool = option(False, "show no pair spoiled, half done or finished")
     cpu: bool = II("common.cpu")
     amp: bool = II("common.amp")
     train_subset: str = II("dataset.train_subset")
@@ -66,14 +69,19 @@ class StylePairsTask(FairseqTask):
         super().__init__(cfg)
         if cfg.amp:
             raise InputError("--amp is not supported by this task; use --precision mixed")
+        if cfg.eight_bit and self._device.type != "cpu":
+            raise InputError("--eight-bit is for a CPU; leave it out, or add --cpu")
         self.typed_lines = TypedLines()
         self._is_training = False
 
     @property
+    def _device(self) -> torch.device:
+        return torch.device("cpu") if self.cfg.cpu else best_device()
+
+    @property
     def uses_half_precision(self) -> bool:
         """A CPU rewrites in single precision, as it does from an exported adapter."""
-        device = torch.device("cpu") if self.cfg.cpu else best_device()
-        return suits_half_precision(self.cfg.precision, device, on_cpu=self._is_training)
+        return suits_half_precision(self.cfg.precision, self._device, on_cpu=self._is_training)
 
     def _path(self, split: str) -> Path:
         return Path(self.cfg.data, f"{split}.jsonl")
@@ -108,6 +116,10 @@ class StylePairsTask(FairseqTask):
         self.model = super().build_model(cfg, from_checkpoint)
         if self.cfg.from_adapter and not from_checkpoint:
             self.model.load_state_dict(read_adapter(find_adapter(self.cfg.from_adapter)))
+        if self.cfg.eight_bit and not from_checkpoint:
+            round_frozen_layers(self.model)
+            # Or else attention, in single precision, would now take a seventh of the time.
+            torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
         return self.model
 
     def has_sharded_data(self, split: str) -> bool:
@@ -138,6 +150,8 @@ class StylePairsTask(FairseqTask):
         return examples + (refined_pairs(cfg, self.model, epoch) if cfg.unpaired else [])
 
     def _with_spoiled(self, examples: list[Example], rng: Random) -> list[Example]:
+        if self.cfg.only_given:
+            return examples
         good = [e for e in examples if e.usable and e.imitate and e.source != e.target]
         spoil, share = Spoiler(good), self.cfg.spoiled_share
         return examples + [more for pair in good for more in spoil(pair, share, rng)]

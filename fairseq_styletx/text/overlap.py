@@ -15,7 +15,8 @@ MOST_SHARED = 0.65
 _TOKEN = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]++|\S")
 
 
-def _tokens(text: str) -> list[str]:
+def folded_words(text: str) -> list[str]:
+    """And its marks, without letter case."""
     return _TOKEN.findall(text.casefold())
 
 
@@ -25,12 +26,12 @@ def _shared(first: Counter[Any], second: Counter[Any]) -> float:
 
 def kept_share(text: str, other: str) -> float:
     """Dice's coefficient of their words and marks."""
-    return _shared(Counter(_tokens(text)), Counter(_tokens(other)))
+    return _shared(Counter(folded_words(text)), Counter(folded_words(other)))
 
 
 def phrase_share(text: str, other: str) -> float:
     """The same, of neighbouring pairs of words. Marks and letter case make no difference."""
-    words = ([token for token in _tokens(own) if token.isalnum()] for own in (text, other))
+    words = ([token for token in folded_words(own) if token.isalnum()] for own in (text, other))
     return _shared(*(Counter(pairwise(["", *own, ""])) for own in words))
 
 
@@ -41,7 +42,8 @@ def is_a_variant(text: str, others: Iterable[str]) -> bool:
 def dropped_words(pairs: Iterable[Sequence[str]]) -> Counter[str]:
     """The words that no rewrite has, each with the number of sources that do."""
     sets = [
-        [{w for w in _tokens(text) if w.isalpha() and w[1:]} for text in pair] for pair in pairs
+        [{w for w in folded_words(text) if w.isalpha() and w[1:]} for text in pair]
+        for pair in pairs
     ]
     kept = {word for _, rewrite in sets for word in rewrite}
     return Counter(word for source, _ in sets for word in sorted(source - kept))

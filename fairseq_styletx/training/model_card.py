@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from fairseq_styletx.data.prompts import BEFORE_SOURCE, BEFORE_TARGET
+from fairseq_styletx.data.prompts import BEFORE_SOURCE, BEFORE_SOURCE_IN_CHAT, BEFORE_TARGET
 from fairseq_styletx.storage.adapter import AdapterSettings, is_adapter
 from fairseq_styletx.storage.finding import styles_of
 
@@ -37,10 +37,11 @@ model = PeftModel.from_pretrained(model, "FOLDER_OR_HUB_NAME")
 
 
 def rewrite(text, style):
-    parts = [{before}.format(style), text, {between}.format(style)]
+    before, between = {before}, {between}
     prompt = [t for t in tokenizer("a").input_ids[:1] if t == tokenizer.bos_token_id]
-    for part in parts:
-        prompt += tokenizer(part, add_special_tokens=False, split_special_tokens=True).input_ids
+    for part in [before.replace("{{}}", style), text, between.replace("{{}}", style)]:
+        ids = tokenizer(part, add_special_tokens=False, split_special_tokens=part is text).input_ids
+        prompt += ids
     [tokens] = model.generate(
         input_ids=torch.tensor([prompt]),
         do_sample=False,
@@ -60,11 +61,15 @@ def write_model_card(folder: Path) -> None:
         fields["base_model"] = settings.backbone
     if settings and settings.rank:
         fields["library_name"] = "peft"
+        before, between = BEFORE_SOURCE, BEFORE_TARGET
+        if chat := settings.chat:
+            before = chat["user"][0] + BEFORE_SOURCE_IN_CHAT
+            between = chat["user"][1] + chat["assistant"][0]
         body += WITH_PEFT.format(
             backbone=repr(settings.backbone),
             revision=repr(settings.revision or None),
-            before=repr(BEFORE_SOURCE),
-            between=repr(BEFORE_TARGET),
+            before=repr(before),
+            between=repr(between),
         )
     # JSON is YAML too.
     header = "".join(f"{name}: {json.dumps(value)}\n" for name, value in fields.items())

@@ -8,12 +8,9 @@ from pathlib import Path
 from random import Random
 
 from fairseq_styletx import StyleTransfer
-from fairseq_styletx.data.prompts import Prompts
-from fairseq_styletx.rewriters.pretrained.few_shot import few_shot
 from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
 from fairseq_styletx.rewriters.pretrained.search import Task
 from fairseq_styletx.storage.finding import SHIPPED
-from fairseq_styletx.storage.style import Style
 from ready.tables import read_table
 from serving.gguf_file import write_gguf
 from serving.peaks import shares_of_peaks
@@ -44,14 +41,6 @@ def _our_seconds(model: StyleTransfer, texts: ByStyle, singles: int) -> tuple[fl
     return batch, single
 
 
-def _peer_prompts(
-    prompts: Prompts, goal: Style, texts: Sequence[str]
-) -> tuple[list[int], list[Task]]:
-    prefix = few_shot(prompts, goal, None).prefix if prompts.is_chat else []
-    ask = prompts.turn if prefix else prompts.prompt
-    return prefix, [Task.of(prefix + ask(t, goal.name), prompts.tokens(t)) for t in texts]
-
-
 def against_peer(
     name: str, server: Path | None, work: Path, count: int, singles: int, slots: Sequence[int]
 ) -> dict[str, float]:
@@ -68,11 +57,10 @@ def against_peer(
 
     def peer_seconds(slots: int, most: int | None = None) -> float:
         seconds = 0.0
-        with peer(server, file, slots, work) as other:
+        with peer(server, file, slots) as other:
             for to, own in texts.items():
-                prefix, tasks = _peer_prompts(prompts, model.style(to), own[:most])
-                other.cache(prefix, work / f"{name}-{to}-{slots}.slot")
-                other.rewrite([(tasks[0].prompt[: len(prefix) + 1], 1)])
+                tasks = [Task.of(prompts.prompt(t, to), prompts.tokens(t)) for t in own[:most]]
+                other.rewrite([(prompts.beginning(to), 1)])
                 started = time.perf_counter()
                 rewrites = other.rewrite([(task.prompt, task.limit) for task in tasks])
                 seconds += time.perf_counter() - started

@@ -1,4 +1,4 @@
-"""A model's backbone, with any adapter folded in, as llama.cpp's file of 4 bits a weight."""
+"""A model's backbone, with its adapter folded in, as llama.cpp's file of 4 bits a weight."""
 
 from pathlib import Path
 
@@ -52,7 +52,7 @@ def _describe(writer: gguf.GGUFWriter, original: HubWeights) -> None:
 def write_gguf(model: Path, path: Path) -> None:
     settings = AdapterSettings.load(model)
     original = HubWeights(settings.backbone, hub.local_folder(settings.backbone, settings.revision))
-    lora = Lora(settings.backbone, model / WEIGHTS if settings.rank else None, settings.rank)
+    lora = Lora(settings.backbone, model / WEIGHTS, settings.rank)
     config, partial = original.config, path.with_suffix(".partial")
     writer = gguf.GGUFWriter(partial, config["model_type"], use_temp_file=True)
     _describe(writer, original)

@@ -1,4 +1,4 @@
-"""llama.cpp's server on loopback: greedy, unchecked, and with each style's prefix cached."""
+"""llama.cpp's server on loopback: greedy and unchecked."""
 
 import json
 import socket
@@ -15,7 +15,7 @@ from typing import Any
 from fairseq_styletx.storage.resources import thread_count
 
 # For each slot.
-CONTEXT = 1536
+CONTEXT = 512
 
 
 class Peer:
@@ -30,20 +30,9 @@ class Peer:
                 raise ConnectionError(f"llama.cpp answered {route} with {response.read()!r}")
             return json.load(response)
 
-    def _complete(self, prompt: list[int], most: int, **more: object) -> str:
+    def _complete(self, prompt: list[int], most: int) -> str:
         greedy = {"temperature": 0, "samplers": ["top_k"], "top_k": 1, "cache_prompt": True}
-        return self.ask("/completion", {"prompt": prompt, "n_predict": most, **greedy, **more})[
-            "content"
-        ]
-
-    def cache(self, prefix: list[int], saved: Path) -> None:
-        """It is read once, and every slot gets a copy."""
-        file = {"filename": saved.name}
-        if prefix and not saved.exists():
-            self._complete(prefix, 1, id_slot=0)
-            self.ask("/slots/0?action=save", file)
-        for slot in range(self._slots) if prefix else ():
-            self.ask(f"/slots/{slot}?action=restore", file)
+        return self.ask("/completion", {"prompt": prompt, "n_predict": most, **greedy})["content"]
 
     def rewrite(self, prompts: Sequence[tuple[list[int], int]]) -> list[str]:
         """Each prompt comes with the most tokens that its rewrite may have."""
@@ -52,13 +41,13 @@ class Peer:
 
 
 @contextmanager
-def peer(server: Path | None, model: Path, slots: int, saves: Path) -> Iterator[Peer]:
+def peer(server: Path | None, model: Path, slots: int) -> Iterator[Peer]:
     """Without a `server`, it is the wheel's."""
     program = [server] if server else [sys.executable, Path(__file__).with_name("wheel_server.py")]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = f"--port {port} -np {slots} -c {slots * CONTEXT} -t {thread_count()} --cache-ram 0"
-    command = [*program, "-m", model, "--slot-save-path", saves, "--offline", *flags.split()]
+    command = [*program, "-m", model, "--offline", *flags.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:

@@ -22,7 +22,6 @@ from fairseq_styletx.text.english.facts import (
 from fairseq_styletx.text.english.words import CHATTER, FUNCTION_WORDS, INTERJECTIONS, REFUSAL
 from fairseq_styletx.text.facts import americanised
 from fairseq_styletx.text.language import has_changed_language
-from fairseq_styletx.text.overlap import dropped_words
 from fairseq_styletx.text.protected import prose_of
 from fairseq_styletx.text.quantities import WORD, days
 from fairseq_styletx.text.segmentation import fold
@@ -97,7 +96,7 @@ def _names(request: Request, rewrite: str) -> Iterator[Problem]:
     stems = {word[:4] for word in _words(rewrite)} | {word[:3] for word in _words(rewrite)}
     dates = {mention.start for mention in days(source, request.language)}
     # A style's examples may show that a word such as "Thou" is to go.
-    shown = {word for word, count in dropped_words(request.goal.pairs).items() if count > 1}
+    shown = set(request.goal.unwanted_words)
     for found in _NAME.finditer(prose_of(source)):
         word = found[0].lower()
         is_common = word in FUNCTION_WORDS | INTERJECTIONS | TITLES.keys() | shown

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from fairseq_styletx.data.prompts import Prompts
 from fairseq_styletx.pipeline.options import RewriteOptions
@@ -11,8 +12,7 @@ from fairseq_styletx.rewriters.pretrained.batching import batches
 from fairseq_styletx.rewriters.pretrained.copying import START, source_pairs
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.rewriters.pretrained.search import Task, beam_search
-from fairseq_styletx.storage.style import Style
-from fairseq_styletx.text.overlap import dropped_words
+from fairseq_styletx.text.overlap import folded_words
 from fairseq_styletx.text.replacing import replaced
 
 # In nats: for a word that the check doubts, for one that an earlier attempt brought in, and for
@@ -30,23 +30,23 @@ DROPPED_COST = 8.0
 CLOSE_BEAM, MARGIN = 2, 4.0
 
 
-def _own_tokens(prompts: Prompts, text: str) -> set[int]:
-    """Wherever in a sentence its words may come to stand."""
-    spellings = (s for word in text.split() for s in (word, f" {word}", word.capitalize()))
-    return {prompts.end, *(token for spelling in spellings for token in prompts.tokens(spelling))}
+def _spellings(prompts: Prompts, words: Sequence[str]) -> list[list[int]]:
+    """The tokens of each, wherever in a sentence it may come to stand."""
+    spellings = {s for word in words if word for s in (word, f" {word}", word.capitalize())}
+    return list(map(prompts.tokens, spellings))
 
 
 @dataclass(frozen=True)
 class Attempts:
-    """`closeness` gives the cost of each token that is not copied from the source.
+    """`closeness` is the cost of each token that is not copied from the source.
 
     A `varied` attempt avoids the earlier ones' new words, or else pays `rewording` to repeat any of
     their phrases. Any other mends the best one's fault.
     """
 
-    model: Callable[[Style], Network]
+    model: Callable[[], Network]
     prompt: Callable[[Request], list[int]]
-    closeness: Callable[[Style], float]
+    closeness: float
     varied: bool = False
     rewording: float = 0.0
 
@@ -62,7 +62,7 @@ class Attempts:
         if not requests:
             return []
         goal, earlier = requests[0].goal, dict(zip(requests, rankings, strict=bool(rankings)))
-        model, width = self.model(goal), CLOSE_BEAM if goal.novelty else 1
+        model, width = self.model(), CLOSE_BEAM if goal.novelty else 1
         tasks = [self._task(model.prompts, request, earlier.get(request)) for request in requests]
         found: dict[int, list[str]] = {}
         for batch in batches([len(task.source) for task in tasks], model.on_cpu):
@@ -89,13 +89,12 @@ class Attempts:
     def _task(
         self, prompts: Prompts, request: Request, earlier: Sequence[Candidate] | None
     ) -> Task:
-        source, closeness = prompts.tokens(request.text), self.closeness(request.goal)
+        source, closeness = prompts.tokens(request.text), self.closeness
         costs = defaultdict[int, float](float)
 
         def avoid(words: Sequence[str], cost: float) -> None:
             """A word's cost falls on its first token, after which it could only be misspelt."""
-            spellings = {s for word in words for s in (word, f" {word}", word.capitalize())}
-            for token in {prompts.tokens(spelling)[0] for spelling in spellings if spelling}:
+            for token in {first for first, *_ in _spellings(prompts, words)}:
                 if prompts.text([token]):
                     costs[token] += cost
 
@@ -103,20 +102,19 @@ class Attempts:
         costs.update(
             dict.fromkeys(() if "add_lines" in request.goal.may else prompts.line_breaks, 50)
         )
-        typed = request.text.lower()
-        # A gain for the source's own tokens comes to the same as a cost for all others.
-        for token in _own_tokens(prompts, request.text) if request.goal.novelty else ():
-            costs[token] -= request.goal.novelty
-        dropped = dropped_words(request.goal.pairs if request.goal.novelty else ())
-        sure = [word for word, count in dropped.items() if count > 1 and word in typed]
-        avoid(sure, DROPPED_COST + request.goal.novelty)
-        said = " ".join(rewrite for _, rewrite in request.context).lower()
+        typed = set(folded_words(request.text))
+        if novelty := request.goal.novelty:
+            # A gain for the source's own tokens comes to the same as a cost for all others.
+            for token in {prompts.end, *chain(*_spellings(prompts, request.text.split()))}:
+                costs[token] -= novelty
+            avoid([w for w in request.goal.unwanted_words if w in typed], DROPPED_COST + novelty)
+        said = {word for _, rewrite in request.context for word in folded_words(rewrite)}
         avoid([w for w in request.goal.sparing if w in said and w not in typed], SPARING_COST)
         assessments = [c.assessment for c in earlier or () if c.assessment]
         avoid([word for found in assessments for word in found.suspects], SUSPECT_COST)
         if self.varied:
             words = (word.strip(".,;:!?") for c in earlier or () for word in c.text.split())
-            new = [word for word in words if word.lower() not in typed]
+            new = [word for word in words if not typed.issuperset(folded_words(word))]
             avoid([] if self.rewording else new, REPEAT_COST)
             closeness /= 4
         elif earlier is not None:

@@ -46,7 +46,10 @@ class Network(Protocol):
     chunk_size: int
 
     def for_one_thread(self, prefix: Sequence[int] = ()) -> "Network":
-        """The same weights, with every text after `prefix`. It may remember what it reads."""
+        """The same weights, which may remember what they read.
+
+        With a `prefix`, every text follows that, and is read by the backbone without its adapter.
+        """
 
     def read(self, rows: Sequence[Encoded]) -> list[Scored]: ...
 

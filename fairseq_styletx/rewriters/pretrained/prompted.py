@@ -1,10 +1,13 @@
-"""An instruction-tuned backbone that is shown a style's examples, put together as a pipeline."""
+"""An instruction-tuned backbone, put together as a pipeline.
+
+It is shown a style's examples, unless its adapter has learnt that style.
+"""
 
 import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from fairseq_styletx.data.prompts import Encoded
@@ -80,7 +83,7 @@ class PromptedRewriter:
         """Pairs that lead to the samples (Krishna et al., 2020)."""
         assert self._general
         plain = Style(self._general.plain)
-        found = self._attempts(0)([Request(text, plain.name, described=plain) for text in samples])
+        found = self._attempts(plain, 0)([Request(t, plain.name, described=plain) for t in samples])
         return [
             [own[0], text]
             for text, own in zip(samples, found, strict=True)
@@ -94,36 +97,26 @@ class PromptedRewriter:
 
     def _reading(self, goal: Style) -> tuple[Network, list[int]]:
         """The network after the style's prefix, and what stands between that and a text."""
-        network = self._loaded()
-        prefix, opening = few_shot(network.prompts, self._paired(goal), self._general)
+        network, learnt = self._loaded(), self._settings.learnt_prompts
+        prefix, opening = few_shot(network.prompts, self._paired(goal), self._general, learnt)
         return network.for_one_thread(prefix), opening
 
-    def _attempts(self, more_closeness: float, is_greedy: bool = False) -> Attempts:
-        """They are for one style."""
-        readings: list[tuple[Network, list[int]]] = []
-
-        def reading(goal: Style) -> tuple[Network, list[int]]:
-            if not readings:
-                readings.append(self._reading(goal))
-            return readings[0]
+    def _attempts(self, goal: Style, closeness: float) -> Attempts:
+        reading = cache(partial(self._reading, goal))
 
         def prompt(request: Request) -> list[int]:
-            network, opening = reading(request.goal)
-            return opening + question(network.prompts, request, self._paired(request.goal))
+            network, opening = reading()
+            return opening + question(network.prompts, request, self._paired(goal))
 
-        return Attempts(
-            lambda goal: reading(goal)[0],
-            prompt,
-            lambda goal: 0 if is_greedy else goal.closeness + more_closeness,
-        )
+        return Attempts(lambda: reading()[0], prompt, closeness)
 
     def pipeline(self, options: RewriteOptions) -> Pipeline:
         """The check is its only judge, so it ranks the attempts even if none is to be held back."""
         goal = options.goal
         assert goal
         refuse_too_long(goal)
-        more_closeness = STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
-        attempts = self._attempts(more_closeness, is_greedy=not options.rerank)
+        closeness = goal.closeness + STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
+        attempts = self._attempts(goal, closeness if options.rerank else 0)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK
         reader = Reader(PASSAGE_WORDS, size, takes_turns=True, follows_examples=True)
         first = Reranker([partial(_with_verdicts, attempts)], [], {})

@@ -13,7 +13,7 @@ from fairseq_styletx.storage import hub
 LEAST_BYTES_PER_TOKEN = 2.7
 
 
-def language_of(texts: Sequence[str]) -> str:
+def corpus_language(texts: Sequence[str]) -> str:
     return py3langid.classify(" ".join(texts)[:20_000].lower())[0]
 
 
@@ -27,7 +27,7 @@ def _declared(card: Path | None) -> list[str]:
 
 def language_warning(backbone: str, revision: str, texts: Sequence[str]) -> str | None:
     """Its model card says; or, where that names no languages, its tokeniser shows."""
-    language = language_of(texts)
+    language = corpus_language(texts)
     declared = _declared(hub.one_file(backbone, revision, "README.md"))
     if language in declared or "multilingual" in declared:
         return None

@@ -66,9 +66,9 @@ class Adaptation:
 
     @cached_property
     def language(self) -> str:
-        from fairseq_styletx.training.examples.language import language_of  # Slow to import.
+        from fairseq_styletx.training.examples.language import corpus_language  # Slow to import.
 
-        return language_of(self.job.data.some_texts)
+        return corpus_language(self.job.data.some_texts)
 
     @cached_property
     def is_compared(self) -> bool:

@@ -14,7 +14,8 @@ from tokenizers import ByteLevelBPETokenizer
 from fairseq_styletx.formats.lines import read_lines
 from fairseq_styletx.models.check import CheckConfig, CheckModel
 from fairseq_styletx.models.devices import best_device
-from fairseq_styletx.models.pretrained import VERSION_KEY
+from fairseq_styletx.models.pretrained import VERSION_KEY, AdaptedModel
+from fairseq_styletx.rewriters.pretrained.torch.loading import write_adapter
 from fairseq_styletx.storage.adapter import WEIGHTS, AdapterSettings
 from fairseq_styletx.storage.check import SHIPPED_CHECK, CheckSettings
 from fairseq_styletx.storage.finding import SHIPPED
@@ -94,7 +95,9 @@ def write_ready(scratch: Path) -> None:
     """The shipped model's prompts and the check's settings, on random networks."""
     ready = shutil.copytree(SHIPPED["ready"], scratch / "ready")
     backbone = write_backbone("GraniteForCausalLM", scratch / "granite")
-    replace(AdapterSettings.load(ready), backbone=backbone, revision="").save(ready)
+    own = replace(AdapterSettings.load(ready), backbone=backbone, revision="")
+    own = replace(own, frozen_layers=1) if IS_TOY else own
+    write_adapter(own, AdaptedModel(own, half=True).state_dict(), ready)
     backbone = write_backbone("DebertaV2ForSequenceClassification", scratch / "deberta")
     settings = replace(CheckSettings.load(SHIPPED_CHECK), backbone=backbone, revision="")
     settings.save(scratch / "check")

@@ -15,9 +15,10 @@ from huggingface_hub import constants
 from onnxruntime import InferenceSession
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.data.rounding import quantised
 from fairseq_styletx.errors import DamagedModelError, InputError
 from fairseq_styletx.rewriters.pretrained.onnx import conversion, tree
-from fairseq_styletx.rewriters.pretrained.onnx.graph import Graph, quantised
+from fairseq_styletx.rewriters.pretrained.onnx.graph import Graph
 from fairseq_styletx.rewriters.pretrained.onnx.network import EngineClassifier, EngineNetwork
 from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch
 from fairseq_styletx.rewriters.pretrained.torch.network import TorchClassifier, TorchNetwork

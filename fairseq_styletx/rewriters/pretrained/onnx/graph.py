@@ -1,6 +1,5 @@
 """Writing an ONNX graph, with its weights in a file beside it."""
 
-import math
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -10,37 +9,17 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from fairseq_styletx.data.rounding import LARGEST, Rounded
 from fairseq_styletx.rewriters.pretrained.onnx.layout import GRAPH, WEIGHTS
 
 RUNTIME = "com.microsoft"
 OPSET, IR_VERSION = 21, 10
 # The runtime maps the file of weights into memory, a page at a time.
 PAGE = 4096
-LARGEST, INPUT_ZERO = 127, 128
-MIXED_TOGETHER = 32
+INPUT_ZERO = 128
 
 # The name of a value in the graph, or a constant.
 Value = str | np.ndarray | np.generic
-
-
-def hadamard(size: int) -> np.ndarray:
-    """Symmetric and its own inverse. `size` is a power of two."""
-    matrix = np.ones((1, 1), np.float32)
-    while len(matrix) < size:
-        matrix = np.block([[matrix, matrix], [matrix, -matrix]])
-    return matrix / np.float32(math.sqrt(size))
-
-
-def quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whole numbers, and what to multiply each row of them by.
-
-    Without VNNI, x86 adds the products of two neighbouring weights in 16 bits. So their sum must
-    fit a byte too, or it would overflow.
-    """
-    neighbours = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1)
-    largest = np.maximum(np.abs(weight).max(1), np.abs(neighbours).max(1))
-    scales = np.maximum(largest, np.float32(1e-12)) / LARGEST
-    return np.rint(weight / scales[:, None]).astype(np.int8), scales
 
 
 def integers(*values: int) -> np.ndarray:
@@ -121,13 +100,9 @@ class Graph:
     def linear(self, value: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
         """`value` is (tokens, inputs) and `weight` (outputs, inputs); both are rounded to bytes.
 
-        A few of a language model's features are far larger than the rest, and would leave them no
-        precision. Mixing features by a Hadamard matrix, and unmixing the weights, spreads those out
-        (Ashkboos et al., 2024). Each token has its own scale, so that none depends on its batch.
+        Each token has its own scale, so that none depends on its batch.
         """
-        width = weight.shape[1]
-        mixing = hadamard(math.gcd(width, MIXED_TOGETHER))
-        whole, scales = quantised((weight.reshape(-1, len(mixing)) @ mixing).reshape(weight.shape))
+        width, (mixing, whole, scales) = weight.shape[1], Rounded.of(weight)
         mixed = self.reshape(
             self("MatMul", self.reshape(value, -1, len(mixing)), mixing), -1, width
         )

@@ -15,8 +15,11 @@ from fairseq_styletx.storage.adapter import ALPHA_PER_RANK, damaged_weights
 class Lora:
     """Without a `path` it has rank 0, and changes nothing. Each weight is taken once."""
 
-    def __init__(self, backbone: str, path: Path | None = None, rank: int = 0) -> None:
+    def __init__(
+        self, backbone: str, path: Path | None = None, rank: int = 0, frozen_layers: int = 0
+    ) -> None:
         self._backbone, self._path, self.rank = backbone, path, rank
+        self._frozen = tuple(f"model.layers.{number}." for number in range(frozen_layers))
         try:
             self._left = load_file(path) if path else {}
         except (SafetensorError, OSError):
@@ -34,9 +37,9 @@ class Lora:
 
     def factors(self, layer: str, shape: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """What it adds to a weight of that shape is the product of the two."""
-        outputs, inputs = shape
-        down = self.take(f"base_model.model.{layer}.lora_A.weight", (self.rank, inputs))
-        up = self.take(f"base_model.model.{layer}.lora_B.weight", (outputs, self.rank))
+        (outputs, inputs), rank = shape, 0 if layer.startswith(self._frozen) else self.rank
+        down = self.take(f"base_model.model.{layer}.lora_A.weight", (rank, inputs))
+        up = self.take(f"base_model.model.{layer}.lora_B.weight", (outputs, rank))
         return ALPHA_PER_RANK * up, down
 
     def inputs(self, products: Sequence[Mapping[str, Sequence[int]]]) -> dict[str, np.ndarray]:

@@ -89,14 +89,17 @@ class EngineNetwork:
         facts, weights = opened.facts, folder / WEIGHTS if settings.rank else None
         self.prompts = Prompts(opened.tokenizer, facts["first"], facts["end"], settings.chat)
         self.products = facts["products"]
-        adapter = Lora(settings.backbone, weights, settings.rank).inputs(self.products)
-        self._new_tree = partial(Tree, opened, adapter, self.prompts.answers)
-        self._prefixes = PrefixCache(self._new_tree, kept / PREFIXES, weights)
-        self._tree = self._new_tree(None)
+        adapter = Lora(settings.backbone, weights, settings.rank, settings.frozen_layers)
+        self._adapted, self._plain = (
+            partial(Tree, opened, lora.inputs(self.products), self.prompts.answers)
+            for lora in (adapter, Lora(settings.backbone))
+        )
+        self._prefixes = PrefixCache(self._plain, kept / PREFIXES)
+        self._tree = self._adapted()
 
     def for_one_thread(self, prefix: Sequence[int] = ()) -> "EngineNetwork":
         own = copy.copy(self)
-        own._tree = self._new_tree(self._prefixes[prefix] if prefix else None)
+        own._tree = self._plain(self._prefixes[prefix]) if prefix else self._adapted()
         return own
 
     def _paths(self, texts: Sequence[list[int]]) -> list[list[Node]]:

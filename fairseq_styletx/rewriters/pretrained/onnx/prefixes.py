@@ -24,16 +24,13 @@ ANNOUNCED_TOKENS = 300
 class PrefixCache:
     """`new_tree` takes the prefix so far. They are kept in `folder`, for its owner's eyes only."""
 
-    def __init__(
-        self, new_tree: Callable[[np.ndarray | None], Tree], folder: Path, adapter: Path | None
-    ) -> None:
-        self._new_tree, self._folder, self._adapter = new_tree, folder, adapter
+    def __init__(self, new_tree: Callable[[np.ndarray | None], Tree], folder: Path) -> None:
+        self._new_tree, self._folder = new_tree, folder
         self._recent: OrderedDict[str, np.ndarray] = OrderedDict()
         self._lock = threading.Lock()
 
     def __getitem__(self, tokens: Sequence[int]) -> np.ndarray:
-        adapter = self._adapter.read_bytes() if self._adapter else b""
-        key = hashlib.sha256(np.array(tokens, np.int64).tobytes() + adapter).hexdigest()[:20]
+        key = hashlib.sha256(np.array(tokens, np.int64).tobytes()).hexdigest()[:20]
         with self._lock:
             if key not in self._recent:
                 if len(self._recent) >= IN_MEMORY:

@@ -34,6 +34,7 @@ def load_on_torch(folder: Path) -> TorchNetwork:
         model = AdaptedModel(settings, suits_half_precision("auto", device))
     if adapter is not None:
         model.load_state_dict(adapter)
+    if not settings.is_prompted:
         model.merge()
     model.requires_grad_(False).eval().to(device)
     # Some other architectures read a layer's weight themselves.

@@ -77,16 +77,17 @@ class TorchNetwork:
         self.model, self.settings, self.prompts = model, model.settings, model.prompts
         self.on_cpu = model.device.type == "cpu"
         self._prefix: Sequence[int] = ()
+        self._plain = model.without_adapter() if model.settings.is_prompted else model
         self._cache_of = lru_cache(PREFIXES_KEPT)(self._read_prefix)
 
     @torch.no_grad()
     def _read_prefix(self, prefix: Sequence[int]) -> Any:
         tokens = torch.tensor([prefix], device=self.model.device)
-        return self.model.step(tokens, torch.ones_like(tokens), None)[1] if prefix else None
+        return self._plain.step(tokens, torch.ones_like(tokens), None)[1] if prefix else None
 
     def for_one_thread(self, prefix: Sequence[int] = ()) -> "TorchNetwork":
         own = copy.copy(self)
-        own._prefix = tuple(prefix)
+        own._prefix, own.model = tuple(prefix), self._plain if prefix else self.model
         return own
 
     @torch.no_grad()
