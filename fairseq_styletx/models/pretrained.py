@@ -76,7 +76,7 @@ def adapter_settings(cfg: PretrainedConfig) -> AdapterSettings:
         meaning,
         {a: b for pair in pairs for a, b in (pair, pair[::-1])},
         cfg.entailment_model,
-        # A checkpoint of version 2 has neither flag.
+        # An earlier checkpoint has neither flag.
         chat=_chat_format(cfg.chat_format) if getattr(cfg, "chat_format", "") else {},
         frozen_layers=getattr(cfg, "frozen_layers", 0),
     )

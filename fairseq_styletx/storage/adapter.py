@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, refuse_newer
-from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.errors import DamagedModelError
+from fairseq_styletx.storage.versioned import read_versioned, write_versioned
 
 FORMAT_VERSION = 3
 FILE_NAME = "rewriter.json"
@@ -68,8 +68,7 @@ class AdapterSettings:
         path, key = folder / FILE_NAME, "format_version"
         try:
             later = {"unjudged_styles": [], "chat": {}, "frozen_layers": 0, "learnt_prompts": []}
-            fields = {**later, **json.loads(path.read_bytes())}
-            refuse_newer(folder, fields[key], FORMAT_VERSION)
+            fields = {**later, **read_versioned(path, FORMAT_VERSION)}
             for key in ("backbone", "revision", "entailment_model"):
                 _require(isinstance(fields[key], str))
             for key in ("styles", "meaning_styles", "unjudged_styles", "learnt_prompts"):
@@ -89,9 +88,7 @@ class AdapterSettings:
         return settings
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / FILE_NAME) as stream:
-            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
+        write_versioned(folder / FILE_NAME, FORMAT_VERSION, asdict(self))
 
 
 def _require(condition: bool) -> None:

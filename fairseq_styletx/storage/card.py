@@ -5,8 +5,8 @@ import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, refuse_newer
-from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.errors import DamagedModelError
+from fairseq_styletx.storage.versioned import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
 FILE_NAME = "card.json"
@@ -43,9 +43,8 @@ class Card:
                 "failure": "",
                 "easing": {},
                 "megabytes": 0,
-                **json.loads(path.read_bytes()),
+                **read_versioned(path, FORMAT_VERSION),
             }
-            refuse_newer(path, fields[key], FORMAT_VERSION)
             for key in ("languages", "source_styles"):
                 if not (isinstance(fields[key], list) and set(map(type, fields[key])) <= {str}):
                     raise TypeError(fields[key])
@@ -66,6 +65,4 @@ class Card:
         return cls(**{name: fields[name] for name in cls.__dataclass_fields__})
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / FILE_NAME) as stream:
-            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
+        write_versioned(folder / FILE_NAME, FORMAT_VERSION, asdict(self))

@@ -1,13 +1,12 @@
 """The folder of a learnt check: an adapter for a classifier of entailment, and `check.json`."""
 
-import json
 import math
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, refuse_newer
-from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.errors import DamagedModelError
+from fairseq_styletx.storage.versioned import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
 FILE_NAME = "check.json"
@@ -37,8 +36,7 @@ class CheckSettings:
     def load(cls, folder: Path) -> "CheckSettings":
         path = folder / FILE_NAME
         try:
-            fields = json.loads(path.read_bytes())
-            refuse_newer(path, fields.pop("format_version"), FORMAT_VERSION)
+            fields = read_versioned(path, FORMAT_VERSION)
             found = cls(**fields)
             numbers = [found.rank, *found.usable.values(), *found.harmful.values()]
             names = [found.backbone, found.revision, *found.styles]
@@ -49,6 +47,4 @@ class CheckSettings:
         raise DamagedModelError(f"{path} is missing or damaged; restore it")
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / FILE_NAME) as stream:
-            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
+        write_versioned(folder / FILE_NAME, FORMAT_VERSION, asdict(self))

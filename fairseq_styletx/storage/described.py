@@ -1,10 +1,10 @@
 """`described.json`: how a model is asked for a style that it has no examples of."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, refuse_newer
+from fairseq_styletx.errors import DamagedModelError
+from fairseq_styletx.storage.versioned import read_versioned
 
 FORMAT_VERSION = 1
 FILE_NAME = "described.json"
@@ -30,8 +30,7 @@ class DescribedPrompt:
         if not (path := folder / FILE_NAME).exists():
             return None
         try:
-            fields = json.loads(path.read_bytes())
-            refuse_newer(path, fields.pop("format_version"), FORMAT_VERSION)
+            fields = read_versioned(path, FORMAT_VERSION)
             found = cls(**fields)
             texts = [[found.instruction, found.for_pairs, found.for_edits], [found.plain] * 3]
             if all(list(map(type, three)) == [str] * 3 for three in [*texts, *found.examples]):

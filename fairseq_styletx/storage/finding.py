@@ -52,14 +52,14 @@ def adapter_in(folder: Path) -> Path | None:
 
 
 def find_start(name: str | Path) -> Path:
-    """The model that training goes on from. The ready one has no adapter, and `fast` has."""
+    """The model that training goes on from. The ready one is prompted, so `fast` stands in."""
     return find_model("fast" if name == DEFAULT_MODEL else name)
 
 
 def find_adapter(name: str | Path) -> Path:
     if folder := adapter_in(find_start(name)):
-        if not AdapterSettings.load(folder).rank:
-            raise InputError(f"{name} has no adapter to go on from; start from fast")
+        if AdapterSettings.load(folder).is_prompted:
+            raise InputError(f"{name} is prompted, and cannot learn more; start from fast")
         return folder
     raise InputError(
         f"{name} is a small model, which cannot learn more; start from fast, or from a run of "

@@ -9,6 +9,7 @@ from typing import Any
 
 from fairseq_styletx.errors import DamagedModelError, InputError, refuse_newer
 from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.storage.versioned import versioned
 
 FORMAT_VERSION = 2
 FILE_NAME = "run.json"
@@ -108,8 +109,7 @@ class Manifest:
 
     def save(self, run: Path) -> None:
         with replacing(run / FILE_NAME, own_folder=True) as stream:
-            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-            stream.write(json.dumps(fields, indent=2).encode() + b"\n")
+            stream.write(versioned(FORMAT_VERSION, asdict(self)))
 
     @property
     def unfinished(self) -> list[str]:

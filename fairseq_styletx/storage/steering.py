@@ -3,13 +3,13 @@
 A few hundred examples teach an adapter how to mend a sentence, but not yet which words must go.
 """
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fairseq_styletx.errors import DamagedModelError, refuse_newer
+from fairseq_styletx.errors import DamagedModelError
+from fairseq_styletx.storage.versioned import read_versioned, versioned
 
 FORMAT_VERSION = 1
 FILE_NAME = "steering.json"
@@ -29,8 +29,7 @@ def load_steering(folder: Path) -> dict[str, Steering]:
     if not path.exists():
         return {}
     try:
-        fields = json.loads(path.read_bytes())
-        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
+        fields = read_versioned(path, FORMAT_VERSION)
         found = {style: Steering(**own) for style, own in fields["styles"].items()}
         costs = (c for own in found.values() for c in (own.edit_cost, *own.words.values()))
         if not all(map(math.isfinite, costs)):
@@ -41,5 +40,4 @@ def load_steering(folder: Path) -> dict[str, Steering]:
 
 
 def as_json(styles: Mapping[str, Steering]) -> bytes:
-    fields = {"format_version": FORMAT_VERSION, "styles": {s: asdict(v) for s, v in styles.items()}}
-    return json.dumps(fields, indent=1).encode() + b"\n"
+    return versioned(FORMAT_VERSION, {"styles": {s: asdict(v) for s, v in styles.items()}})

@@ -1,14 +1,14 @@
 """Training the papers by `examples/`, a slice of time at a go. fairseq's checkpoints resume it."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import permutations
 from pathlib import Path
 
-from fairseq_styletx.errors import InputError, refuse_newer
+from fairseq_styletx.errors import InputError
+from fairseq_styletx.storage.versioned import read_versioned, write_versioned
 from gpu.corpus import corpus_files, styles_of
 from gpu.curves import SAVED, curves
 from gpu.pack import ROOT
@@ -40,8 +40,7 @@ class Progress:
         if not path.exists():
             return wanted
         try:
-            fields = json.loads(path.read_bytes())
-            refuse_newer(path, fields.pop("format_version"), FORMAT_VERSION)
+            fields = read_versioned(path, FORMAT_VERSION)
             found = cls(**fields)
         except (ValueError, TypeError, KeyError, AttributeError):
             raise InputError(f"{path} is damaged; delete it, and run the same command") from None
@@ -51,7 +50,7 @@ class Progress:
         return found
 
     def save(self, path: Path) -> None:
-        write_text(path, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
+        write_versioned(path, FORMAT_VERSION, asdict(self))
 
 
 def _rewriting(paper: str, data: Path, run: Path) -> Iterator[Step]:

@@ -1,5 +1,8 @@
 """A random language model with a tokeniser of its own, and a few pairs that it can memorise."""
 
+import json
+import shutil
+
 from fairseq_styletx.training.recipes.stage import USER_DIR
 
 PAIRS = [
@@ -11,6 +14,7 @@ PAIRS = [
     ("The room was clean. The bed was soft.", "The room was dirty. The bed was hard.", "negative"),
     ("thx for the help", "Thank you for the help.", "formal"),
 ]
+CHAT = {role: [role[0], "<end>"] for role in ("system", "user", "assistant")}
 
 
 def write_backbone(folder):
@@ -41,6 +45,26 @@ def write_backbone(folder):
     for layer in (network.lm_head, network.model.embed_tokens):
         torch.nn.init.normal_(layer.weight, std=0.4)
     network.save_pretrained(folder)
+    return folder
+
+
+def write_granite(backbone, folder):
+    """With the sizes and the tokeniser of `backbone`."""
+    import torch
+    from transformers import GraniteConfig, GraniteForCausalLM
+
+    shutil.copytree(backbone, folder)
+    sizes = json.loads((backbone / "config.json").read_text())
+    config = GraniteConfig(
+        **{k: v for k, v in sizes.items() if k.startswith("num_") or k.endswith("_size")},
+        initializer_range=0.15,
+        attention_multiplier=0.1,
+        embedding_multiplier=3,
+        residual_multiplier=0.5,
+        logits_scaling=2,
+    )
+    torch.manual_seed(0)
+    GraniteForCausalLM(config).save_pretrained(folder)
     return folder
 
 

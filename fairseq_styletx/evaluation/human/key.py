@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
 
-from fairseq_styletx.errors import InputError, refuse_newer
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.evaluation.benchmark import Benchmark
-from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.storage.versioned import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
 FILE_NAME = "key.json"
@@ -60,9 +60,7 @@ class RatingKey:
         return list(dict.fromkeys(own for sentence in self.sentences for own in sentence.ids))
 
     def save(self, folder: Path) -> None:
-        fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-        with replacing(folder / FILE_NAME) as stream:
-            stream.write(f"{json.dumps(fields, indent=2, ensure_ascii=False)}\n".encode())
+        write_versioned(folder / FILE_NAME, FORMAT_VERSION, asdict(self))
 
     @classmethod
     def load(cls, folder: Path) -> "RatingKey":
@@ -70,8 +68,7 @@ class RatingKey:
         if not path.is_file():
             raise InputError(f"{path} is missing; give first the folder that the sheets came from")
         try:
-            fields = json.loads(path.read_bytes())
-            refuse_newer(path, fields["format_version"], FORMAT_VERSION)
+            fields = read_versioned(path, FORMAT_VERSION)
             systems = list(map(str, fields["systems"]))
             sentences = [RatedSentence(**sentence) for sentence in fields["sentences"]]
             if systems and {len(sentence.rewrites) for sentence in sentences} == {len(systems)}:

@@ -1,13 +1,13 @@
 """Writing a prepared corpus into a folder that may hold an earlier one, or a user's own files."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from fairseq_styletx.errors import InputError, refuse_newer
+from fairseq_styletx.errors import InputError
 from fairseq_styletx.formats.corpus.folder import REFERENCES
 from fairseq_styletx.storage.files import replacing
+from fairseq_styletx.storage.versioned import read_versioned, versioned
 
 FORMAT_VERSION = 1
 FILE_NAME = "prepared.json"
@@ -23,8 +23,7 @@ def _recorded(folder: Path) -> dict[str, str]:
     if not path.exists():
         return {}
     try:
-        fields = json.loads(path.read_bytes())
-        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
+        fields = read_versioned(path, FORMAT_VERSION)
         return {**fields["files"]}
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"{path} is damaged or not ours; give --out another folder") from None
@@ -61,7 +60,7 @@ def write_prepared(folder: Path, files: Mapping[str, bytes], source: Path | None
     for path in earlier:
         path.unlink()
     digests = {name: _digest(content) for name, content in files.items()}
-    record = json.dumps({"format_version": FORMAT_VERSION, "files": digests}, indent=2) + "\n"
-    for name, content in {FILE_NAME: record.encode(), **files}.items():
+    record = versioned(FORMAT_VERSION, {"files": digests})
+    for name, content in {FILE_NAME: record, **files}.items():
         with replacing(folder / name, own_folder=True) as stream:
             stream.write(content)

@@ -1,5 +1,6 @@
 """The pretrained rewriter: pairs, given or made by noise; refinement on unpaired texts; export."""
 
+import json
 import math
 import shlex
 import sys
@@ -74,6 +75,8 @@ def _model_flags(adaptation: Adaptation) -> list[str]:
         "backbone": goal.backbone,
         "backbone-revision": goal.revision,
         "lora-rank": goal.rank,
+        "frozen-layers": goal.frozen_layers,
+        "chat-format": goal.chat and json.dumps(goal.chat),
         "styles": ",".join(goal.styles),
         "meaning-styles": ",".join(goal.meaning_styles),
         "opposites": ",".join(f"{a}:{b}" for a, b in goal.opposites.items() if a < b),

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from huggingface_hub import constants
 
 from fairseq_styletx import InputError, StyleTransfer
@@ -22,7 +21,7 @@ from fairseq_styletx.storage.adapter import AdapterSettings
 from fairseq_styletx.storage.card import Card
 from fairseq_styletx.storage.style import Style
 from fairseq_styletx.training.examples.from_ready import written_by_ready
-from tests.support.tiny_backbone import PAIRS
+from tests.support.tiny_backbone import CHAT, PAIRS, write_granite
 
 COLD, HOT = PAIRS[0][:2]
 SHOWN = [list(pair[:2]) for pair in PAIRS]
@@ -30,23 +29,9 @@ SHOWN = [list(pair[:2]) for pair in PAIRS]
 
 @pytest.fixture(scope="module")
 def folder(backbone, tmp_path_factory):
-    from transformers import GraniteConfig, GraniteForCausalLM
-
     folder = tmp_path_factory.mktemp("prompted")
-    granite = shutil.copytree(backbone, folder / "granite")
-    sizes = json.loads((backbone / "config.json").read_text())
-    config = GraniteConfig(
-        **{k: v for k, v in sizes.items() if k.startswith("num_") or k.endswith("_size")},
-        initializer_range=0.15,
-        attention_multiplier=0.1,
-        embedding_multiplier=3,
-        residual_multiplier=0.5,
-        logits_scaling=2,
-    )
-    torch.manual_seed(0)
-    GraniteForCausalLM(config).save_pretrained(granite)
-    chat = {role: [role[0], "<end>"] for role in ("system", "user", "assistant")}
-    AdapterSettings(str(granite), "", 0, ["positive"], ["positive"], {}, "", chat=chat).save(folder)
+    granite = write_granite(backbone, folder / "granite")
+    AdapterSettings(str(granite), "", 0, ["positive"], ["positive"], {}, "", chat=CHAT).save(folder)
     Style("positive", "Be kind.", changes="meaning", pairs=SHOWN).save(
         folder / "styles/positive.json"
     )

@@ -10,6 +10,7 @@ from fairseq_styletx.storage.manifest import Manifest
 from fairseq_styletx.training.inputs import TrainingInput
 from fairseq_styletx.training.job import Job
 from fairseq_styletx.training.recipes.schedules import rounds
+from fairseq_styletx.training.recipes.sedae import sedae_stages
 from fairseq_styletx.training.recipes.stage import Schedule, Stage
 from fairseq_styletx.training.running.stages import _resume
 from fairseq_styletx.training.running.time_limit import UNTIMED_SECONDS, seconds_allowed
@@ -46,6 +47,15 @@ def test_rounds_fit_the_corpus_and_the_time(sizes, minutes, expected):
         job(sizes, minutes), passes=2, most=200_000, round_size=10_000, words_per_second=200
     )
     assert (schedule.epochs, schedule.round_size) == expected
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"), [(8000, ["16000", "6", False]), (200_000, ["226666", "6", True])]
+)
+def test_sedae_rewrites_each_sentence_six_times_however_large_the_corpus(size, expected):
+    last = sedae_stages(job([size, size]))[-1]
+    found = [*last.values_of("--round-size"), *last.values_of("--max-epoch")]
+    assert [*found, "--same-sentences" in last.command] == expected
 
 
 def test_a_schedule_counts_its_updates():

@@ -1,0 +1,99 @@
+"""The ready model's build on a tiny Granite: an adapter that stands in for styles' examples."""
+
+import re
+import shutil
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fairseq_styletx import StyleTransfer
+from fairseq_styletx.rewriters.pretrained import attempts
+from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
+from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch, read_adapter
+from fairseq_styletx.storage.adapter import ADAPTER_FILES, AdapterSettings
+from fairseq_styletx.storage.finding import SHIPPED
+from fairseq_styletx.storage.style import ready_styles
+from tests.support.helpers import refusal, run
+from tests.support.paths import ROOT
+from tests.support.tiny_backbone import CHAT, PAIRS, pairs_command, write_granite
+
+COLD = PAIRS[0][0]
+
+
+@pytest.fixture(scope="module")
+def built(backbone, tmp_path_factory):
+    """`prompted/` has no adapter, and `model/` is its copy with one."""
+    folder = tmp_path_factory.mktemp("learnt")
+    granite, prompted = write_granite(backbone, folder / "granite"), folder / "prompted"
+    shutil.copytree(SHIPPED["ready"], prompted, ignore=lambda *_: ADAPTER_FILES)
+    shipped = AdapterSettings.load(SHIPPED["ready"])
+    AdapterSettings(str(granite), "", 0, shipped.styles, [], {}, "", chat=CHAT).save(prompted)
+    run(
+        f"{sys.executable} {ROOT}/scripts/build_ready.py --model {prompted} --out {folder} "
+        "--eight-bit --cpu --frozen-layers 1 --max-update 10 --lr 0.03"
+    )
+    return folder
+
+
+def scores(network):
+    rows = [network.prompts.encode(*pair) for pair in PAIRS]
+    return np.concatenate([scored.log_probs for scored in network.read(rows)])
+
+
+def test_the_frozen_layers_get_no_adapter(built):
+    assert {key.split(".")[4] for key in read_adapter(built / "model")} == {"1"}
+
+
+def test_the_engine_applies_the_adapter_as_torch_does(built):
+    ours, theirs = scores(EngineNetwork(built / "model")), scores(load_on_torch(built / "model"))
+    plain = scores(EngineNetwork(built / "prompted"))
+    assert np.abs(ours - theirs).max() < 0.2 * np.abs(ours - plain).max()
+
+
+@pytest.mark.parametrize("load", [EngineNetwork, load_on_torch])
+def test_examples_are_read_without_the_adapter_which_stays_on_for_other_threads(built, load):
+    adapted, plain = load(built / "model"), load(built / "prompted")
+    before, prefix = scores(adapted), adapted.prompts.prefix("Be kind.", [["x", "y", "z"]])
+    found, expected = (scores(network.for_one_thread(prefix)) for network in (adapted, plain))
+    assert found == pytest.approx(expected, abs=1e-4)
+    assert scores(adapted.for_one_thread()) == pytest.approx(before, abs=1e-4)
+
+
+def test_only_a_style_as_it_was_learnt_is_asked_without_examples(built, monkeypatch):
+    asked = []
+
+    def search(model, tasks, *unused, **options):
+        asked.append((model._tree.prefix.size > 0, model.prompts.text(tasks[0].prompt)))
+        return [[]]
+
+    monkeypatch.setattr(attempts, "beam_search", search)
+    model, polite = StyleTransfer.load(built / "model"), ready_styles()["polite"]
+    edited = replace(polite, pairs=polite.pairs[:5])
+    for style in ("polite", replace(polite, closeness=2), edited, "simple"):
+        model.transfer(COLD, style, rerank=False)
+    assert asked == [(False, f"uMake polite:\n{COLD}<end>a")] * 2 + [(True, f"{COLD}<end>a")] * 2
+
+
+def test_the_model_cards_code_asks_as_in_a_chat(built, tmp_path):
+    run(f"styletx export {built}/checkpoint_last.pt --out {tmp_path}")
+    [code] = re.findall(r"(?s)```python\n(.*?)```", (tmp_path / "README.md").read_text())
+    exec(code.replace("FOLDER_OR_HUB_NAME", str(tmp_path)), names := {})
+    asked, generate = [], names["model"].generate
+    names["model"].generate = lambda **given: asked.append(given) or generate(**given)
+    names["rewrite"]("a <end>", "polite")
+    prompt = EngineNetwork(tmp_path).prompts.prompt("a <end>", "polite")
+    assert asked[0]["input_ids"].tolist() == [prompt]
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--frozen-layers 2", "has 2 layers; give fewer --frozen-layers"),
+        ("--chat-format granite", "--chat-format needs a JSON object"),
+        ("--chat-format '{\"user\": 1}'", "--chat-format needs a JSON object"),
+    ],
+)
+def test_a_model_flag_that_cannot_work_is_refused(built, backbone, tmp_path, flag, message):
+    assert message in refusal(pairs_command(built, backbone, tmp_path, f"--max-update 1 {flag}"))
