@@ -27,7 +27,7 @@ def _advice(adaptation: Adaptation) -> list[str]:
         kept = [style for style in adaptation.start.styles if style not in data.styles]
         stored = stored_files(find_start(given.start))
         how = "pairs that it learnt from" if stored else "its own rewrites of your texts"
-        name = "fast (ready has no adapter)" if given.start == "ready" else given.from_model
+        name = "fast (ready cannot learn more)" if given.start == "ready" else given.from_model
         lines.append(f"It starts from {name}, and rehearses {how}")
         lines[-1] += f", to keep {', '.join(kept)}" if kept else ""
     elif adaptation.language == "en" and not (
