@@ -98,7 +98,7 @@ def allowed(request: Request, candidate: Candidate) -> Candidate | None:
         return None
     if request.is_fragment and len(text.split()) > len(request.text.split()) + FRAGMENT_GROWTH:
         return None
-    return candidate if text == candidate.text else Candidate(text)
+    return candidate if text == candidate.text else Candidate(text, log_probs=candidate.log_probs)
 
 
 def _mended(request: Request, text: str) -> str:

@@ -25,7 +25,10 @@ class StyleVerdict(NamedTuple):
 
 @dataclass(eq=False)
 class Candidate:
-    """`edits` lead to it from the source, and are worked out if its proposer gives none."""
+    """`edits` lead to it from the source, and are worked out if its proposer gives none.
+
+    `log_probs` are those of its tokens as written, if the writer's doubts say something of it.
+    """
 
     text: str
     features: dict[str, float] = field(default_factory=dict)
@@ -33,6 +36,7 @@ class Candidate:
     score: float | None = None
     verdict: StyleVerdict | None = None
     assessment: Assessment | None = None
+    log_probs: Sequence[float] = ()
 
 
 @dataclass(eq=False)

@@ -82,6 +82,12 @@ def _worst(words: Mapping[Span, float]) -> tuple[float, Span]:
     return highest, (0, 0)
 
 
+def _doubts(log_probs: Sequence[float]) -> dict[str, float]:
+    if not log_probs:
+        return {}
+    return {"doubt": math.log1p(-sum(log_probs)), "worst doubt": -min(log_probs)}
+
+
 def features_of(
     attempt: Attempt, row: Comparison, opinion: Opinion, judges_style: bool = True
 ) -> dict[str, float]:
@@ -92,7 +98,7 @@ def features_of(
         return float(opinion.tokens[row.sides == side, output].max(initial=-10))
 
     by_wording = not request.goal.by_meaning
-    return {
+    return _doubts(attempt.candidate.log_probs) | {
         "intercept": 1.0,
         "verdict usable": _log_odds(opinion, USABLE, *[LEFTOVER] * (not judges_style)),
         "verdict harmful": _log_odds(opinion, *HARMS),
@@ -173,9 +179,8 @@ class LearntCheck:
             return Assessment(problems)
         is_known = self._knows(request)
         features = features_of(attempt, *read, is_known or is_unchanged)
-        usable, harmful = (
-            chance(own, features) for own in (self.settings.usable, self.settings.harmful)
-        )
+        regressions = self.settings.regressions(bool(attempt.candidate.log_probs))
+        usable, harmful = (chance(own, features) for own in regressions)
         if is_unchanged and is_known:  # The regression was fitted to rewrites.
             usable = chance({"verdict usable": 1}, features)
         usable = min(usable, WITH_A_BROKEN_RULE) if problems else usable

@@ -1,9 +1,10 @@
-"""Greedy attempts at a rewrite, each steered by what was wrong with those before it."""
+"""Attempts at a rewrite, each steered by what was wrong with those before it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 from fairseq_styletx.data.prompts import Prompts
 from fairseq_styletx.pipeline.options import RewriteOptions
@@ -12,8 +13,16 @@ from fairseq_styletx.rewriters.pretrained.batching import batches
 from fairseq_styletx.rewriters.pretrained.copying import START, source_pairs
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.rewriters.pretrained.search import Task, beam_search
+from fairseq_styletx.storage.style import Style
 from fairseq_styletx.text.overlap import folded_words
 from fairseq_styletx.text.replacing import replaced
+
+
+class Search(NamedTuple):
+    beam: int
+    margin: float
+    copy_weight: float = 0.0
+
 
 # In nats: for a word that the check doubts, for one that an earlier attempt brought in, and for
 # one that the style uses sparingly, if the context has it.
@@ -28,6 +37,8 @@ TIMID = 0.7
 DROPPED_COST = 8.0
 # Where new words are dear, a greedy search deletes its way into a broken sentence.
 CLOSE_BEAM, MARGIN = 2, 4.0
+# An adapter would rather copy than choose among replacements, most of all for an implied opinion.
+FOR_WORDING, FOR_MEANING = Search(1, MARGIN, 0.5), Search(3, 3.0, 2.0)
 
 
 def _spellings(prompts: Prompts, words: Sequence[str]) -> list[list[int]]:
@@ -41,12 +52,15 @@ class Attempts:
     """`closeness` is the cost of each token that is not copied from the source.
 
     A `varied` attempt avoids the earlier ones' new words, or else pays `rewording` to repeat any of
-    their phrases. Any other mends the best one's fault.
+    their phrases. Any other mends the best one's fault. A style that `is_learnt` is written by an
+    adapter, whose probabilities are true enough to search by and to pass on.
     """
 
     model: Callable[[], Network]
     prompt: Callable[[Request], list[int]]
     closeness: float
+    is_learnt: bool = False
+    is_greedy: bool = False
     varied: bool = False
     rewording: float = 0.0
 
@@ -58,19 +72,30 @@ class Attempts:
 
     def __call__(
         self, requests: Sequence[Request], rankings: Sequence[Sequence[Candidate]] = ()
-    ) -> list[list[str]]:
+    ) -> list[list[Candidate]]:
         if not requests:
             return []
         goal, earlier = requests[0].goal, dict(zip(requests, rankings, strict=bool(rankings)))
-        model, width = self.model(), CLOSE_BEAM if goal.novelty else 1
+        model, (width, margin, _) = self.model(), self._search(goal)
         tasks = [self._task(model.prompts, request, earlier.get(request)) for request in requests]
-        found: dict[int, list[str]] = {}
+        found: dict[int, list[Candidate]] = {}
         for batch in batches([len(task.source) for task in tasks], model.on_cpu):
-            beams = beam_search(model, [tasks[i] for i in batch], width, MARGIN, asks=False)
+            beams = beam_search(model, [tasks[i] for i in batch], width, margin, asks=False)
             for index, beam in zip(batch, beams, strict=True):
-                texts = filter(None, (model.prompts.text(best.tokens) for best in beam[:1]))
-                found[index] = [replaced(text, goal.replacements) for text in texts]
+                found[index] = [
+                    Candidate(
+                        replaced(text, goal.replacements),
+                        log_probs=own.log_probs if self.is_learnt else (),
+                    )
+                    for own in (beam if self.is_learnt else beam[:1])
+                    if (text := model.prompts.text(own.tokens))
+                ]
         return [found[index] for index in range(len(requests))]
+
+    def _search(self, goal: Style) -> Search:
+        if self.is_learnt and not self.is_greedy:
+            return FOR_MEANING if goal.by_meaning else FOR_WORDING
+        return Search(CLOSE_BEAM if goal.novelty else 1, MARGIN)
 
     def _stale(
         self, prompts: Prompts, earlier: Sequence[Candidate]
@@ -124,6 +149,7 @@ class Attempts:
         task = Task.of(
             self.prompt(request),
             source,
+            copy_weight=self._search(request.goal).copy_weight,
             edit_cost=closeness,
             token_costs=costs,
             pair_costs=self._stale(prompts, earlier or ()),

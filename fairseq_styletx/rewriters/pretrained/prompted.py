@@ -30,6 +30,8 @@ from fairseq_styletx.text.passages import PASSAGE_WORDS
 
 # From no strength to full strength, the cost of changing a token falls by this much.
 STRENGTH_RANGE = 6.0
+# The least chance of a copy at which its text is said to have the style.
+SURE_COPY = 0.35
 CPU_CHUNK, GPU_CHUNK = 24, 128
 # Of those that are shown by samples.
 STYLES_KEPT = 16
@@ -38,17 +40,20 @@ STYLES_KEPT = 16
 CHECKED_LANGUAGES = ("en", "de", "fr", "es")
 
 
+def _is_meant(request: Request, copy: Candidate) -> bool:
+    """An adapter also copies what it cannot mend, but less surely. Examples must show a copy."""
+    if copy.log_probs:
+        return math.exp(sum(copy.log_probs)) >= SURE_COPY
+    return any(source == rewrite for source, rewrite in request.goal.pairs)
+
+
 def _with_verdicts(attempts: Attempts, requests: Sequence[Request]) -> list[list[Candidate]]:
-    """A text that the model leaves alone has the style already, if an example was left so too."""
-
-    def candidate(request: Request, text: str) -> Candidate:
-        is_meant = text == request.text and any(a == b for a, b in request.goal.pairs)
-        return Candidate(text, verdict=StyleVerdict(request.style, None) if is_meant else None)
-
-    return [
-        [candidate(request, text) for text in texts]
-        for request, texts in zip(requests, attempts(requests), strict=True)
-    ]
+    """A text that the model means to leave alone has the style already."""
+    found = attempts(requests)
+    for request, own in zip(requests, found, strict=True):
+        if copies := [c for c in own if c.text == request.text and _is_meant(request, c)]:
+            own[:] = [replace(copies[0], verdict=StyleVerdict(request.style, None))]
+    return found
 
 
 class PromptedRewriter:
@@ -85,9 +90,9 @@ class PromptedRewriter:
         plain = Style(self._general.plain)
         found = self._attempts(plain, 0)([Request(t, plain.name, described=plain) for t in samples])
         return [
-            [own[0], text]
+            [own[0].text, text]
             for text, own in zip(samples, found, strict=True)
-            if own and own[0] != text and len(own[0]) <= MOST_CHARACTERS
+            if own and own[0].text != text and len(own[0].text) <= MOST_CHARACTERS
         ]
 
     def _paired(self, goal: Style) -> Style:
@@ -101,14 +106,15 @@ class PromptedRewriter:
         prefix, opening = few_shot(network.prompts, self._paired(goal), self._general, learnt)
         return network.for_one_thread(prefix), opening
 
-    def _attempts(self, goal: Style, closeness: float) -> Attempts:
+    def _attempts(self, goal: Style, closeness: float, is_greedy: bool = False) -> Attempts:
         reading = cache(partial(self._reading, goal))
 
         def prompt(request: Request) -> list[int]:
             network, opening = reading()
             return opening + question(network.prompts, request, self._paired(goal))
 
-        return Attempts(lambda: reading()[0], prompt, closeness)
+        is_learnt = goal.prompt_digest in self._settings.learnt_prompts
+        return Attempts(lambda: reading()[0], prompt, closeness, is_learnt, is_greedy)
 
     def pipeline(self, options: RewriteOptions) -> Pipeline:
         """The check is its only judge, so it ranks the attempts even if none is to be held back."""
@@ -116,7 +122,7 @@ class PromptedRewriter:
         assert goal
         refuse_too_long(goal)
         closeness = goal.closeness + STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
-        attempts = self._attempts(goal, closeness if options.rerank else 0)
+        attempts = self._attempts(goal, closeness if options.rerank else 0, not options.rerank)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK
         reader = Reader(PASSAGE_WORDS, size, takes_turns=True, follows_examples=True)
         first = Reranker([partial(_with_verdicts, attempts)], [], {})
