@@ -1,7 +1,7 @@
 """Rebuild the shipped check from `pairs/verdicts/`, with stock fairseq. Run it again to resume.
 
 It first learns from imitated mistakes and the fast model's, and then from the ready model's. Its
-two regressions are fitted to rewrites that it has not learnt from. Other flags go to fairseq.
+regressions are fitted to rewrites that it has not learnt from. Other flags go to fairseq.
 """
 
 import argparse
@@ -49,20 +49,21 @@ def train(folder: Path, lines: list[str], flags: list[str]) -> Path:
     return folder / "checkpoint_last.pt"
 
 
-def fit_regressions(folder: Path, held_out: Path) -> None:
+def fit_regressions(folder: Path, held_out: Path, suffix: str = "") -> None:
     from sklearn.metrics import roc_auc_score
 
     settings, readings = CheckSettings.load(folder), read_readings(held_out)
     check = LearntCheck(settings, lambda: EngineVerdicts(folder))
-    found = check([Attempt(Request(r.source, r.style), Candidate(r.rewrite)) for r in readings])
+    candidates = [Candidate(r.rewrite, log_probs=r.log_probs) for r in readings]
+    requests = [Request(r.source, r.style) for r in readings]
+    found = check(list(map(Attempt, requests, candidates)))
     features = [assessment.features for assessment in found]
-    fitted = []
+    fitted = {}
     for name, verdicts in [("usable", [USABLE]), ("harmful", HARMS)]:
         labels = np.array([reading.verdict in verdicts for reading in readings])
-        coefficients, chances = fit(features, labels)
-        fitted.append(coefficients)
-        print(f"{name}: AUC {roc_auc_score(labels, chances):.2f} on {len(labels)} rewrites")
-    replace(settings, usable=fitted[0], harmful=fitted[1]).save(folder)
+        fitted[name + suffix], chances = fit(features, labels)
+        print(f"{name}{suffix}: AUC {roc_auc_score(labels, chances):.2f} on {len(labels)} rewrites")
+    replace(settings, **fitted).save(folder)
 
 
 def main() -> None:
@@ -85,6 +86,7 @@ def main() -> None:
     shutil.rmtree(args.out / "check", ignore_errors=True)
     export(second, args.out / "check")
     fit_regressions(args.out / "check", args.data / "held_out.jsonl")
+    fit_regressions(args.out / "check", args.data / "with_doubts.jsonl", "_with_doubts")
 
 
 if __name__ == "__main__":

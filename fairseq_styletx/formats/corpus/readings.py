@@ -14,7 +14,7 @@ VERDICTS = (USABLE, LEFTOVER, CLUMSY, *HARMS)
 
 
 class Reading(NamedTuple):
-    """`source_words` and `rewrite_words` quote what is at fault."""
+    """`source_words` and `rewrite_words` quote what is at fault. `log_probs` are its writer's."""
 
     style: str
     source: str
@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     verdict: str
     source_words: tuple[str, ...] = ()
     rewrite_words: tuple[str, ...] = ()
+    log_probs: tuple[float, ...] = ()
 
 
 def read_readings(path: Path) -> list[Reading]:
@@ -32,7 +33,8 @@ def read_readings(path: Path) -> list[Reading]:
         try:
             fields = json.loads(line)
             texts = [fields[name] for name in Reading._fields[:4]]
-            words = [fields.get(name, []) for name in Reading._fields[4:]]
+            words = [fields.get(name, []) for name in Reading._fields[4:6]]
+            log_probs = tuple(map(float, fields.get("log_probs", ())))
             is_sound = set(map(type, texts + words[0] + words[1])) == {str} and texts[3] in VERDICTS
         except (ValueError, KeyError, TypeError, RecursionError):
             is_sound = False
@@ -41,7 +43,7 @@ def read_readings(path: Path) -> list[Reading]:
                 f"{path}, line {number}: give an object with style, source, rewrite and a verdict, "
                 f"one of {', '.join(VERDICTS)}"
             )
-        readings.append(Reading._make([*texts, *map(tuple, words)]))
+        readings.append(Reading._make([*texts, *map(tuple, words), log_probs]))
     if not readings:
         raise InputError(f"{path} is empty; give it rewrites and their verdicts")
     return readings

@@ -28,6 +28,8 @@ from fairseq_styletx.text.edits import Span
 
 # A rewrite fails if it is likelier than this to mislead, or less likely than that to be usable.
 MOST_HARM, LEAST_USABLE = 0.25, 0.2
+# The writer's doubts tell its harms better, so that fewer good rewrites are lost by asking more.
+MOST_HARM_WITH_DOUBTS = 0.2
 # So many of the rewrites in `pairs/verdicts/` that break a rule are usable all the same.
 WITH_A_BROKEN_RULE = 0.2
 # An unchanged text is seldom what was wanted, and must do better.
@@ -179,12 +181,13 @@ class LearntCheck:
             return Assessment(problems)
         is_known = self._knows(request)
         features = features_of(attempt, *read, is_known or is_unchanged)
-        regressions = self.settings.regressions(bool(attempt.candidate.log_probs))
-        usable, harmful = (chance(own, features) for own in regressions)
+        has_doubts = bool(attempt.candidate.log_probs)
+        usable, harmful = (chance(own, features) for own in self.settings.regressions(has_doubts))
         if is_unchanged and is_known:  # The regression was fitted to rewrites.
             usable = chance({"verdict usable": 1}, features)
         usable = min(usable, WITH_A_BROKEN_RULE) if problems else usable
-        if harmful > MOST_HARM and not (problems or is_unchanged):
+        most_harm = MOST_HARM_WITH_DOUBTS if has_doubts else MOST_HARM
+        if harmful > most_harm and not (problems or is_unchanged):
             problems.append(_learnt_problem(attempt, *read, HARMS))
         if not problems and usable < (LEAST_UNCHANGED if is_unchanged else LEAST_USABLE):
             kinds = [LEFTOVER] if is_unchanged else [*[LEFTOVER] * is_known, CLUMSY, *HARMS]

@@ -38,7 +38,7 @@ DROPPED_COST = 8.0
 # Where new words are dear, a greedy search deletes its way into a broken sentence.
 CLOSE_BEAM, MARGIN = 2, 4.0
 # An adapter would rather copy than choose among replacements, most of all for an implied opinion.
-FOR_WORDING, FOR_MEANING = Search(1, MARGIN, 0.5), Search(3, 3.0, 2.0)
+FOR_WORDING, FOR_MEANING = Search(3, 3.0, 0.5), Search(3, 3.0, 2.0)
 
 
 def _spellings(prompts: Prompts, words: Sequence[str]) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """The ready model's build on a tiny Granite: an adapter that stands in for styles' examples."""
 
+import math
 import re
 import shutil
 import sys
@@ -11,15 +12,17 @@ import pytest
 from fairseq_styletx import StyleTransfer
 from fairseq_styletx.rewriters.pretrained import attempts
 from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
+from fairseq_styletx.rewriters.pretrained.search import Continuation
 from fairseq_styletx.rewriters.pretrained.torch.loading import load_on_torch, read_adapter
 from fairseq_styletx.storage.adapter import ADAPTER_FILES, AdapterSettings
+from fairseq_styletx.storage.check import CheckSettings
 from fairseq_styletx.storage.finding import SHIPPED
 from fairseq_styletx.storage.style import ready_styles
 from tests.support.helpers import refusal, run
 from tests.support.paths import ROOT
 from tests.support.tiny_backbone import CHAT, PAIRS, pairs_command, write_granite
 
-COLD = PAIRS[0][0]
+COLD, HOT = PAIRS[0][:2]
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +77,47 @@ def test_only_a_style_as_it_was_learnt_is_asked_without_examples(built, monkeypa
     for style in ("polite", replace(polite, closeness=2), edited, "simple"):
         model.transfer(COLD, style, rerank=False)
     assert asked == [(False, f"uMake polite:\n{COLD}<end>a")] * 2 + [(True, f"{COLD}<end>a")] * 2
+
+
+@pytest.fixture
+def beams(monkeypatch):
+    """Each search gives the next of these lists of a text and its probability."""
+    given = []
+
+    def search(model, tasks, *unused, **options):
+        beam = given.pop(0) if given else []
+        return [[Continuation(0, model.prompts.tokens(t), [math.log(p)]) for t, p in beam]]
+
+    monkeypatch.setattr(attempts, "beam_search", search)
+    return given
+
+
+@pytest.mark.parametrize(
+    ("beam", "text", "status"),
+    [
+        ([(HOT, 0.1), (COLD, 0.4)], COLD, "already_in_style"),
+        ([(COLD, 0.3), (HOT, 0.1)], HOT, "rewritten"),
+        ([(COLD, 0.3)], COLD, "not_moved"),
+    ],
+)
+def test_only_a_sure_copy_has_the_style_already(built, beams, beam, text, status):
+    beams.append(beam)
+    result = StyleTransfer.load(built / "model").transfer(COLD, "positive")
+    assert (result, result.status) == (text, status)
+
+
+def test_the_adapters_doubts_count_in_the_check(built, beams, check_run, tmp_path, monkeypatch):
+    check = shutil.copytree(check_run / "lenient", tmp_path / "check")
+    usable, harmful = {"worst doubt": -1, "intercept": 2}, {"worst doubt": 1, "intercept": -3}
+    fitted = {"usable_with_doubts": usable, "harmful_with_doubts": harmful}
+    replace(CheckSettings.load(check), **fitted).save(check)
+    monkeypatch.setenv("STYLETX_CHECK", str(check))
+    model = StyleTransfer.load(built / "model")
+    # Their chances of harm are 1/2 and 1/(1 + e²). The typed apostrophe makes both be mended.
+    beams.append([("It's hot.", math.exp(-3)), ("It's warm.", math.exp(-1))])
+    result = model.transfer("It\u2019s cold.", "positive")
+    assert (result, result.confidence) == ("It\u2019s warm.", round(1 / (1 + math.exp(-1)), 3))
+    assert model.check("It's cold.", "It's hot.", "positive").passed
 
 
 def test_the_model_cards_code_asks_as_in_a_chat(built, tmp_path):

@@ -81,9 +81,13 @@ def test_one_command_builds_an_adapter_from_the_pairs(backbone, tmp_path):
 
 @pytest.mark.slow
 def test_one_command_builds_and_fits_a_check(check_run, tmp_path):
-    for name in ("imitated", "fast", "ready", "unchanged", "held_out"):
+    for name in ("imitated", "fast", "ready", "unchanged", "held_out", "with_doubts"):
         lines = read_lines(ROOT / f"pairs/verdicts/{name}.jsonl")
-        write_lines(tmp_path / f"{name}.jsonl", lines[: 100 if name == "held_out" else 8])
+        write_lines(
+            tmp_path / f"{name}.jsonl", lines[: 100 if name in ("held_out", "with_doubts") else 8]
+        )
     flags = f"--out {tmp_path} --data {tmp_path} --classifier {check_run}/classifier"
     assert "harmful: AUC" in run(f"python {SCRIPTS}/build_check.py {flags}").stdout
-    assert "harm in rewrite" in CheckSettings.load(tmp_path / "check").harmful
+    fitted = CheckSettings.load(tmp_path / "check")
+    assert fitted.harmful_with_doubts.keys() - fitted.harmful.keys() == {"doubt", "worst doubt"}
+    assert "harm in rewrite" in fitted.harmful
