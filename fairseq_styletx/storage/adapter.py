@@ -44,7 +44,7 @@ class AdapterSettings:
     model is asked as in a chat. Templates are not run, since some put today's date in.
 
     With a `rank` of 0 there is no adapter, and the backbone is shown each style's examples instead.
-    So it is with any `learnt_prompts`, except for the styles whose prompt has one of those digests.
+    So it is with any `learnt_prompts` too: the adapter is only for the styles with those digests.
     """
 
     backbone: str

@@ -107,9 +107,10 @@ class Style:
 
     @cached_property
     def prompt_digest(self) -> str:
-        """Of all that a model is shown. An adapter names the styles that it has learnt by this."""
+        """Of how a model is asked. An adapter names the styles that it has learnt by this."""
         shown = [self.name, self.instruction, self.samples, self.pairs]
-        return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]
+        costs = [float(self.closeness), float(self.novelty)]
+        return hashlib.sha256(json.dumps([shown, costs]).encode()).hexdigest()[:16]
 
     @cached_property
     def unwanted_words(self) -> list[str]:

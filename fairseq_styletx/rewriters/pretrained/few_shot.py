@@ -1,6 +1,5 @@
 """The prompt for a style: an instruction, and examples as the earlier turns of a chat."""
 
-from collections.abc import Container
 from typing import NamedTuple
 
 from fairseq_styletx.data.prompts import Prompts
@@ -48,13 +47,9 @@ def _for_pairs(goal: Style, general: DescribedPrompt) -> str:
     return general.for_pairs
 
 
-def few_shot(
-    prompts: Prompts, goal: Style, general: DescribedPrompt | None, learnt: Container[str] = ()
-) -> FewShot:
-    """All styles that are only described share one prefix. One that is `learnt` needs none."""
+def few_shot(prompts: Prompts, goal: Style, general: DescribedPrompt | None) -> FewShot:
+    """All styles that are only described share one prefix."""
     label, instruction = label_of(goal), goal.instruction
-    if goal.prompt_digest in learnt:
-        return FewShot([], prompts.beginning(label))
     examples = [[label, *pair] for pair in goal.pairs]
     if general and len(examples) < ENOUGH_PAIRS:
         instruction, examples = general.instruction, [*general.examples, *examples]

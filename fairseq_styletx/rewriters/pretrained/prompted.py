@@ -1,6 +1,6 @@
 """An instruction-tuned backbone, put together as a pipeline.
 
-It is shown a style's examples, unless its adapter has learnt that style.
+It is shown a style's examples. If its adapter has learnt the style, that is tried first.
 """
 
 import math
@@ -20,7 +20,12 @@ from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.rewriters.check.check import LearntCheck
 from fairseq_styletx.rewriters.pretrained.attempts import Attempts
-from fairseq_styletx.rewriters.pretrained.few_shot import few_shot, question, refuse_too_long
+from fairseq_styletx.rewriters.pretrained.few_shot import (
+    few_shot,
+    label_of,
+    question,
+    refuse_too_long,
+)
 from fairseq_styletx.rewriters.pretrained.judging import StyleScores, explained, word_keeping
 from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.storage.adapter import AdapterSettings
@@ -32,6 +37,8 @@ from fairseq_styletx.text.passages import PASSAGE_WORDS
 STRENGTH_RANGE = 6.0
 # The least chance of a copy at which its text is said to have the style.
 SURE_COPY = 0.35
+# With less confidence in the adapter's rewrite, the backbone is shown the examples too.
+DOUBTFUL = 0.5
 CPU_CHUNK, GPU_CHUNK = 24, 128
 # Of those that are shown by samples.
 STYLES_KEPT = 16
@@ -100,29 +107,44 @@ class PromptedRewriter:
             return goal
         return replace(goal, pairs=self._plain(tuple(goal.samples)))
 
-    def _reading(self, goal: Style) -> tuple[Network, list[int]]:
-        """The network after the style's prefix, and what stands between that and a text."""
-        network, learnt = self._loaded(), self._settings.learnt_prompts
-        prefix, opening = few_shot(network.prompts, self._paired(goal), self._general, learnt)
+    def _is_learnt(self, goal: Style) -> bool:
+        return goal.prompt_digest in self._settings.learnt_prompts
+
+    def _reading(self, goal: Style, by_adapter: bool) -> tuple[Network, list[int]]:
+        """The network after any examples of the style, and what stands between that and a text."""
+        network = self._loaded()
+        if by_adapter:
+            return network.for_one_thread(), network.prompts.beginning(label_of(goal))
+        prefix, opening = few_shot(network.prompts, self._paired(goal), self._general)
         return network.for_one_thread(prefix), opening
 
-    def _attempts(self, goal: Style, closeness: float, is_greedy: bool = False) -> Attempts:
-        reading = cache(partial(self._reading, goal))
+    def _attempts(self, goal: Style, closeness: float, by_adapter: bool = False) -> Attempts:
+        reading = cache(partial(self._reading, goal, by_adapter))
 
         def prompt(request: Request) -> list[int]:
             network, opening = reading()
             return opening + question(network.prompts, request, self._paired(goal))
 
-        is_learnt = goal.prompt_digest in self._settings.learnt_prompts
-        return Attempts(lambda: reading()[0], prompt, closeness, is_learnt, is_greedy)
+        return Attempts(lambda: reading()[0], prompt, closeness, by_adapter)
 
     def pipeline(self, options: RewriteOptions) -> Pipeline:
         """The check is its only judge, so it ranks the attempts even if none is to be held back."""
         goal = options.goal
         assert goal
         refuse_too_long(goal)
-        closeness = goal.closeness + STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
-        attempts = self._attempts(goal, closeness if options.rerank else 0, not options.rerank)
+        more_closeness = STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
+        shown = attempts = self._attempts(goal, goal.closeness + more_closeness)
+        # When read, the same model's second attempt after one that had passed was no better.
+        revisers, good_enough = shown.revisers(options), options.min_confidence
+        if self._is_learnt(goal):
+            attempts = self._attempts(goal, more_closeness, by_adapter=True)
+            revisers = attempts.revisers(options)
+            if options.nbest == 1:
+                # The adapter and the examples fail on different texts.
+                revisers = [lambda requests, rankings: shown(requests), attempts]
+                good_enough = max(good_enough, DOUBTFUL)
+        if not options.rerank:
+            attempts = replace(attempts, closeness=0, is_greedy=True)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK
         reader = Reader(PASSAGE_WORDS, size, takes_turns=True, follows_examples=True)
         first = Reranker([partial(_with_verdicts, attempts)], [], {})
@@ -130,13 +152,12 @@ class PromptedRewriter:
         if not (options.check or options.rerank):
             return pipeline
         check = partial(self._check, languages=CHECKED_LANGUAGES)
-        # When read, a second attempt after one that had passed was no better.
-        return pipeline.checked(check, attempts.revisers(options), options.min_confidence)
+        return pipeline.checked(check, revisers, good_enough)
 
     def _scores(self, text: str, goal: Style) -> StyleScores:
         """The text has the style as surely as the model would keep the word that it likes least."""
         request = Request(text, goal.name, described=goal)
-        network, opening = self._reading(request.goal)
+        network, opening = self._reading(goal, self._is_learnt(goal))
         prompts = network.prompts
         turn = opening + question(prompts, request, self._paired(request.goal))
         copy = [*prompts.tokens(text), prompts.end]

@@ -106,9 +106,7 @@ class PretrainedRewriter:
         if not (options.check and self.check):
             return pipeline
         prompt = judge.model.prompts.prompt
-        attempts = Attempts(
-            lambda _: judge.model, lambda r: prompt(r.text, r.style), closeness=lambda _: 0
-        )
+        attempts = Attempts(lambda: judge.model, lambda r: prompt(r.text, r.style), closeness=0)
         return pipeline.checked(self.check, attempts.revisers(options))
 
     def goal(self, style: str) -> Style:

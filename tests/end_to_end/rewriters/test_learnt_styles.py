@@ -74,9 +74,15 @@ def test_only_a_style_as_it_was_learnt_is_asked_without_examples(built, monkeypa
     monkeypatch.setattr(attempts, "beam_search", search)
     model, polite = StyleTransfer.load(built / "model"), ready_styles()["polite"]
     edited = replace(polite, pairs=polite.pairs[:5])
-    for style in ("polite", replace(polite, closeness=2), edited, "simple"):
+    for style in (
+        "polite",
+        replace(polite, sparing=[]),
+        edited,
+        replace(polite, closeness=2),
+        "simple",
+    ):
         model.transfer(COLD, style, rerank=False)
-    assert asked == [(False, f"uMake polite:\n{COLD}<end>a")] * 2 + [(True, f"{COLD}<end>a")] * 2
+    assert asked == [(False, f"uMake polite:\n{COLD}<end>a")] * 2 + [(True, f"{COLD}<end>a")] * 3
 
 
 @pytest.fixture
@@ -104,6 +110,12 @@ def test_only_a_sure_copy_has_the_style_already(built, beams, beam, text, status
     beams.append(beam)
     result = StyleTransfer.load(built / "model").transfer(COLD, "positive")
     assert (result, result.status) == (text, status)
+
+
+def test_where_the_adapter_fails_the_backbone_is_shown_the_examples(built, beams):
+    beams += [[("Pay 6 now.", 0.9), ("Pay 7 now.", 0.1)], [("Please pay 5.", 0.5)]]
+    result = StyleTransfer.load(built / "model").transfer("Pay 5.", "polite")
+    assert result == "Please pay 5." and not result.sentences[0].rewrites[0].features.get("doubt")
 
 
 def test_the_adapters_doubts_count_in_the_check(built, beams, check_run, tmp_path, monkeypatch):
