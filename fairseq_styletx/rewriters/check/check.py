@@ -161,15 +161,22 @@ class LearntCheck:
         return dict(zip(rows, zip(rows.values(), opinions, strict=True), strict=True))
 
     def __call__(
-        self, attempts: Sequence[Attempt], languages: Sequence[str] = ("en",)
+        self,
+        attempts: Sequence[Attempt],
+        languages: Sequence[str] = ("en",),
+        least_usable: float = LEAST_USABLE,
     ) -> list[Assessment]:
         """A text in none of the `languages` gets the rules alone."""
         wanted = dict.fromkeys(a for a in attempts if _is_read(a.request, languages))
         read = self._read(list(wanted))
-        return [self._assessment(a, read.get(a), a in wanted) for a in attempts]
+        return [self._assessment(a, read.get(a), a in wanted, least_usable) for a in attempts]
 
     def _assessment(
-        self, attempt: Attempt, read: tuple[Comparison, Opinion] | None, is_wanted: bool
+        self,
+        attempt: Attempt,
+        read: tuple[Comparison, Opinion] | None,
+        is_wanted: bool,
+        least_usable: float,
     ) -> Assessment:
         request, rewrite = attempt.request, attempt.candidate.text
         problems, is_unchanged = broken_rules(request, rewrite), rewrite == request.text
@@ -189,7 +196,7 @@ class LearntCheck:
         most_harm = MOST_HARM_WITH_DOUBTS if has_doubts else MOST_HARM
         if harmful > most_harm and not (problems or is_unchanged):
             problems.append(_learnt_problem(attempt, *read, HARMS))
-        if not problems and usable < (LEAST_UNCHANGED if is_unchanged else LEAST_USABLE):
+        if not problems and usable < (LEAST_UNCHANGED if is_unchanged else least_usable):
             kinds = [LEFTOVER] if is_unchanged else [*[LEFTOVER] * is_known, CLUMSY, *HARMS]
             problems.append(_learnt_problem(attempt, *read, kinds))
         in_style = 1 - math.exp(read[1].verdicts[VERDICTS.index(LEFTOVER)]) if is_known else None

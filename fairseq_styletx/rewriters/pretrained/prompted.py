@@ -37,8 +37,8 @@ from fairseq_styletx.text.passages import PASSAGE_WORDS
 STRENGTH_RANGE = 6.0
 # The least chance of a copy at which its text is said to have the style.
 SURE_COPY = 0.35
-# With less confidence in the adapter's rewrite, the backbone is shown the examples too.
-DOUBTFUL = 0.5
+# A rewrite in a learnt style must be likelier usable than not.
+LEAST_LEARNT = 0.5
 CPU_CHUNK, GPU_CHUNK = 24, 128
 # Of those that are shown by samples.
 STYLES_KEPT = 16
@@ -134,15 +134,15 @@ class PromptedRewriter:
         refuse_too_long(goal)
         more_closeness = STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
         shown = attempts = self._attempts(goal, goal.closeness + more_closeness)
-        # When read, the same model's second attempt after one that had passed was no better.
-        revisers, good_enough = shown.revisers(options), options.min_confidence
+        revisers = shown.revisers(options)
+        check = partial(self._check, languages=CHECKED_LANGUAGES)
         if self._is_learnt(goal):
+            check = partial(check, least_usable=LEAST_LEARNT)
             attempts = self._attempts(goal, more_closeness, by_adapter=True)
             revisers = attempts.revisers(options)
             if options.nbest == 1:
                 # The adapter and the examples fail on different texts.
                 revisers = [lambda requests, rankings: shown(requests), attempts]
-                good_enough = max(good_enough, DOUBTFUL)
         if not options.rerank:
             attempts = replace(attempts, closeness=0, is_greedy=True)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK
@@ -151,8 +151,8 @@ class PromptedRewriter:
         pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
             return pipeline
-        check = partial(self._check, languages=CHECKED_LANGUAGES)
-        return pipeline.checked(check, revisers, good_enough)
+        # When read, a second attempt after one that had passed was no better.
+        return pipeline.checked(check, revisers, options.min_confidence)
 
     def _scores(self, text: str, goal: Style) -> StyleScores:
         """The text has the style as surely as the model would keep the word that it likes least."""

@@ -132,6 +132,17 @@ def test_the_adapters_doubts_count_in_the_check(built, beams, check_run, tmp_pat
     assert model.check("It's cold.", "It's hot.", "positive").passed
 
 
+def test_a_learnt_style_needs_more_confidence(built, beams, check_run, tmp_path, monkeypatch):
+    check = shutil.copytree(check_run / "lenient", tmp_path / "check")
+    replace(CheckSettings.load(check), usable={"intercept": math.log(3 / 7)}).save(check)
+    monkeypatch.setenv("STYLETX_CHECK", str(check))
+    model, found = StyleTransfer.load(built / "model"), []
+    for style in ("positive", "simple"):
+        beams.append([(HOT, 0.5)])
+        found.append(model.transfer(COLD, style))
+    assert [(r.status, r.confidence) for r in found] == [("unsure", 0.3), ("rewritten", 0.3)]
+
+
 def test_the_model_cards_code_asks_as_in_a_chat(built, tmp_path):
     run(f"styletx export {built}/checkpoint_last.pt --out {tmp_path}")
     [code] = re.findall(r"(?s)```python\n(.*?)```", (tmp_path / "README.md").read_text())
