@@ -12,6 +12,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def fit_regressions(folder: Path, held_out: Path, suffix: str = "") -> None:
     requests = [Request(r.source, r.style) for r in readings]
     found = check(list(map(Attempt, requests, candidates)))
     features = [assessment.features for assessment in found]
-    fitted = {}
+    fitted: dict[str, Any] = {}
     for name, verdicts in [("usable", [USABLE]), ("harmful", HARMS)]:
         labels = np.array([reading.verdict in verdicts for reading in readings])
         fitted[name + suffix], chances = fit(features, labels)

@@ -19,6 +19,7 @@ from fairseq_styletx.pipeline.protocols import Candidate, Request, StyleVerdict
 from fairseq_styletx.pipeline.reading import Reader
 from fairseq_styletx.pipeline.reranking import Reranker
 from fairseq_styletx.rewriters.check.check import LearntCheck
+from fairseq_styletx.rewriters.check.rules import FRAGMENT_WORDS
 from fairseq_styletx.rewriters.pretrained.attempts import Attempts
 from fairseq_styletx.rewriters.pretrained.few_shot import (
     few_shot,
@@ -58,7 +59,10 @@ def _with_verdicts(attempts: Attempts, requests: Sequence[Request]) -> list[list
     """A text that the model means to leave alone has the style already."""
     found = attempts(requests)
     for request, own in zip(requests, found, strict=True):
-        if copies := [c for c in own if c.text == request.text and _is_meant(request, c)]:
+        if attempts.is_learnt and len(request.text.split()) <= FRAGMENT_WORDS:
+            # It copies so few words surely, whatever their style. The examples will tell.
+            own[:] = [c for c in own if c.text != request.text]
+        elif copies := [c for c in own if c.text == request.text and _is_meant(request, c)]:
             own[:] = [replace(copies[0], verdict=StyleVerdict(request.style, None))]
     return found
 
@@ -142,7 +146,7 @@ class PromptedRewriter:
             revisers = attempts.revisers(options)
             if options.nbest == 1:
                 # The adapter and the examples fail on different texts.
-                revisers = [lambda requests, rankings: shown(requests), attempts]
+                revisers = [lambda requests, rankings: _with_verdicts(shown, requests), attempts]
         if not options.rerank:
             attempts = replace(attempts, closeness=0, is_greedy=True)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK

@@ -112,6 +112,12 @@ def test_only_a_sure_copy_has_the_style_already(built, beams, beam, text, status
     assert (result, result.status) == (text, status)
 
 
+@pytest.mark.parametrize(("shown", "status"), [("k", "already_in_style"), ("Okay.", "rewritten")])
+def test_the_examples_decide_whether_a_few_words_have_the_style(built, beams, shown, status):
+    beams += [[("k", 0.9)], [(shown, 0.5)]]
+    assert StyleTransfer.load(built / "model").transfer("k", "formal").status == status
+
+
 def test_where_the_adapter_fails_the_backbone_is_shown_the_examples(built, beams):
     beams += [[("Pay 6 now.", 0.9), ("Pay 7 now.", 0.1)], [("Please pay 5.", 0.5)]]
     result = StyleTransfer.load(built / "model").transfer("Pay 5.", "polite")
@@ -125,10 +131,10 @@ def test_the_adapters_doubts_count_in_the_check(built, beams, check_run, tmp_pat
     replace(CheckSettings.load(check), **fitted).save(check)
     monkeypatch.setenv("STYLETX_CHECK", str(check))
     model = StyleTransfer.load(built / "model")
-    # Their chances of harm are 1/2 and 1/(1 + e²). The typed apostrophe makes both be mended.
+    # Their chances of harm are 1/2 and 1/(1 + e²). Both are mended, as the source is tokenised.
     beams.append([("It's hot.", math.exp(-3)), ("It's warm.", math.exp(-1))])
-    result = model.transfer("It\u2019s cold.", "positive")
-    assert (result, result.confidence) == ("It\u2019s warm.", round(1 / (1 + math.exp(-1)), 3))
+    result = model.transfer("it 's cold .", "positive")
+    assert (result, result.confidence) == ("it 's warm .", round(1 / (1 + math.exp(-1)), 3))
     assert model.check("It's cold.", "It's hot.", "positive").passed
 
 
