@@ -18,7 +18,7 @@ from fairseq_styletx.text.overlap import folded_words
 from fairseq_styletx.text.replacing import replaced
 
 
-class Search(NamedTuple):
+class _Search(NamedTuple):
     beam: int
     margin: float
     copy_weight: float = 0.0
@@ -38,7 +38,7 @@ DROPPED_COST = 8.0
 # Where new words are dear, a greedy search deletes its way into a broken sentence.
 CLOSE_BEAM, MARGIN = 2, 4.0
 # An adapter would rather copy than choose among replacements, most of all for an implied opinion.
-FOR_WORDING, FOR_MEANING = Search(3, 3.0, 0.5), Search(3, 3.0, 2.0)
+FOR_WORDING, FOR_MEANING = _Search(3, 3.0, 0.5), _Search(3, 3.0, 2.0)
 
 
 def _spellings(prompts: Prompts, words: Sequence[str]) -> list[list[int]]:
@@ -92,10 +92,10 @@ class Attempts:
                 ]
         return [found[index] for index in range(len(requests))]
 
-    def _search(self, goal: Style) -> Search:
+    def _search(self, goal: Style) -> _Search:
         if self.is_learnt and not self.is_greedy:
             return FOR_MEANING if goal.by_meaning else FOR_WORDING
-        return Search(CLOSE_BEAM if goal.novelty else 1, MARGIN)
+        return _Search(CLOSE_BEAM if goal.novelty else 1, MARGIN)
 
     def _stale(
         self, prompts: Prompts, earlier: Sequence[Candidate]

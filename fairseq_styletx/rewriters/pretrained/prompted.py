@@ -144,9 +144,10 @@ class PromptedRewriter:
             check = partial(check, least_usable=LEAST_LEARNT)
             attempts = self._attempts(goal, more_closeness, by_adapter=True)
             revisers = attempts.revisers(options)
-            if options.nbest == 1:
+            if not options.varies:
                 # The adapter and the examples fail on different texts.
-                revisers = [lambda requests, rankings: _with_verdicts(shown, requests), attempts]
+                revisers.insert(0, lambda requests, rankings: _with_verdicts(shown, requests))
+                del revisers[-1]
         if not options.rerank:
             attempts = replace(attempts, closeness=0, is_greedy=True)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK
