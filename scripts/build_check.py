@@ -7,8 +7,6 @@ regressions are fitted to rewrites that it has not learnt from. Other flags go t
 import argparse
 import math
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -23,9 +21,9 @@ from fairseq_styletx.rewriters.check.check import LearntCheck
 from fairseq_styletx.rewriters.check.engine import EngineVerdicts
 from fairseq_styletx.storage.check import CheckSettings
 from fairseq_styletx.storage.style import ready_styles
-from fairseq_styletx.training.recipes.stage import USER_DIR
 from fit_confidence import fit
 from ready.examples import PAIRS
+from ready.training import fairseq_train
 
 VERDICTS = PAIRS / "verdicts"
 BATCH = 8
@@ -38,16 +36,11 @@ def train(folder: Path, lines: list[str], flags: list[str]) -> Path:
     write_lines(folder / "valid.jsonl", lines[:BATCH])
     command = f"""
         --task style_check --arch check --criterion checking --styles {",".join(ready_styles())}
-        --meaning-styles negative,positive,opposite --optimizer two_rate_adam --clip-norm 1
-        --lr-scheduler budget_decay --max-update {math.ceil(len(lines) / BATCH)}
-        --batch-size {BATCH} --disable-validation --num-workers 0 --distributed-world-size 1
-        --no-epoch-checkpoints --save-interval-updates 50 --keep-interval-updates 1
+        --meaning-styles negative,positive,opposite --max-update {math.ceil(len(lines) / BATCH)}
+        --batch-size {BATCH} --disable-validation
+        --save-interval-updates 50 --keep-interval-updates 1
     """
-    paths = [str(folder), "--save-dir", str(folder), "--user-dir", USER_DIR]
-    subprocess.run(
-        [sys.executable, "-m", "fairseq_cli.train", *paths, *command.split(), *flags], check=True
-    )
-    return folder / "checkpoint_last.pt"
+    return fairseq_train(folder, folder, [*command.split(), *flags])
 
 
 def fit_regressions(folder: Path, held_out: Path, suffix: str = "") -> None:

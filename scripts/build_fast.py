@@ -7,16 +7,14 @@ import argparse
 import math
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from random import Random
 
 from fairseq_styletx.formats.corpus.examples import write_examples
 from fairseq_styletx.storage.card import Card
-from fairseq_styletx.training.recipes.stage import USER_DIR
 from ready.examples import PAIRS, STYLES, examples_of, read_texts, rehearsal
 from ready.tables import read_table
+from ready.training import fairseq_train
 
 BACKBONE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
@@ -52,17 +50,15 @@ def train(
         --task style_pairs --arch pretrained --criterion rewriting --styles {",".join(STYLES)}
         --meaning-styles negative,positive --opposites negative:positive,formal:informal
         --entailment-model {ENTAILMENT_MODEL}
-        --optimizer two_rate_adam --lr-scheduler budget_decay --clip-norm 1 --max-update {updates}
+        --max-update {updates}
         --batch-size {args.batch_size} --max-tokens {MOST_TOKENS}
-        --required-batch-size-multiple 1 --no-epoch-checkpoints
-        --num-workers 0 --distributed-world-size 1 --log-format json --log-interval 100
+        --required-batch-size-multiple 1 --log-format json --log-interval 100
     """
     revision = REVISION if args.backbone == BACKBONE else ""
-    named = ["--backbone", args.backbone, f"--backbone-revision={revision}", "--user-dir", USER_DIR]
-    paths = [str(args.out / "data"), "--save-dir", str(args.out / name)]
-    arguments = [*paths, *shlex.split(command), *named, *flags]
-    subprocess.run([sys.executable, "-m", "fairseq_cli.train", *arguments], check=True)
-    return args.out / name / "checkpoint_last.pt"
+    named = ["--backbone", args.backbone, f"--backbone-revision={revision}"]
+    return fairseq_train(
+        args.out / "data", args.out / name, [*shlex.split(command), *named, *flags]
+    )
 
 
 def main() -> None:

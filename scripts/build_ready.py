@@ -7,8 +7,6 @@ import argparse
 import json
 import math
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -17,9 +15,9 @@ from fairseq_styletx.formats.corpus.examples import Example, write_examples
 from fairseq_styletx.storage.adapter import ADAPTER_FILES, AdapterSettings
 from fairseq_styletx.storage.finding import SHIPPED
 from fairseq_styletx.storage.style import FOLDER, SUFFIX, Style
-from fairseq_styletx.training.recipes.stage import USER_DIR
 from ready.examples import PAIRS, STYLES
 from ready.tables import read_table
+from ready.training import fairseq_train
 
 BATCH, RANK, FROZEN_LAYERS = 6, 4, 12
 # So many of the parts of messages, such as headings and signatures, are learnt too.
@@ -44,18 +42,14 @@ def train(folder: Path, prompted: AdapterSettings, flags: list[str]) -> Path:
     command = f"""
         --task style_pairs --arch pretrained --criterion rewriting --verdict-weight 0
         --only-given --lora-rank {RANK} --frozen-layers {FROZEN_LAYERS}
-        --optimizer two_rate_adam --lr 1e-3 --lr-scheduler budget_decay --clip-norm 1
-        --batch-size {BATCH} --required-batch-size-multiple 1
+        --lr 1e-3 --batch-size {BATCH} --required-batch-size-multiple 1
         --max-update {math.ceil(len(pairs) / BATCH)} --disable-validation
-        --num-workers 0 --distributed-world-size 1 --log-format json --log-interval 10
-        --no-epoch-checkpoints --save-interval-updates 50 --keep-interval-updates 1
+        --log-format json --log-interval 10
+        --save-interval-updates 50 --keep-interval-updates 1
     """
     model = ["--backbone", prompted.backbone, f"--backbone-revision={prompted.revision}"]
     model += ["--chat-format", json.dumps(prompted.chat)]
-    paths = [str(folder), "--save-dir", str(folder), "--user-dir", USER_DIR]
-    arguments = [*paths, *command.split(), *model, *flags]
-    subprocess.run([sys.executable, "-m", "fairseq_cli.train", *arguments], check=True)
-    return folder / "checkpoint_last.pt"
+    return fairseq_train(folder, folder, [*command.split(), *model, *flags])
 
 
 def assemble(checkpoint: Path, prompted: Path, folder: Path) -> None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-LARGEST = 127
+# An input is stored unsigned, with `INPUT_ZERO` for nought.
+LARGEST, INPUT_ZERO = 127, 128
 MIXED_TOGETHER = 32
 
 

@@ -9,9 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from fairseq_styletx.data.rounding import LARGEST, Rounded
+from fairseq_styletx.data.rounding import INPUT_ZERO, LARGEST, Rounded
 
-ZERO = 128
 # The layout is chosen for about this many tokens, and serves any number.
 TYPICAL_TOKENS = 384
 
@@ -31,8 +30,8 @@ class _Product:
         mixed = (inputs.to(kind).reshape(-1, len(self._mixing)) @ self._mixing).view(-1, width)
         steps = mixed.abs().amax(1, keepdim=True).clamp_(min=1e-30) / LARGEST
         # oneDNN is fast only with unsigned inputs, and torch makes those fastest from short ones.
-        whole = mixed.div_(steps).round_().short().add_(ZERO).clamp_(max=255).to(torch.uint8)
-        operands = whole, 1.0, ZERO, self._packed, self._scales, self._zeros
+        whole = mixed.div_(steps).round_().short().add_(INPUT_ZERO).clamp_(max=255).to(torch.uint8)
+        operands = whole, 1.0, INPUT_ZERO, self._packed, self._scales, self._zeros
         product = torch.ops.onednn.qlinear_pointwise(*operands, None, 1.0, 0, kind, "none", [], "")
         return product.mul_(steps).view(*inputs.shape[:-1], -1)
 

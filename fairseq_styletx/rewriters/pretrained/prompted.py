@@ -138,16 +138,14 @@ class PromptedRewriter:
         refuse_too_long(goal)
         more_closeness = STRENGTH_RANGE * (DEFAULT_STRENGTH - options.strength)
         shown = attempts = self._attempts(goal, goal.closeness + more_closeness)
-        revisers = shown.revisers(options)
         check = partial(self._check, languages=CHECKED_LANGUAGES)
         if self._is_learnt(goal):
             check = partial(check, least_usable=LEAST_LEARNT)
             attempts = self._attempts(goal, more_closeness, by_adapter=True)
-            revisers = attempts.revisers(options)
-            if not options.varies:
-                # The adapter and the examples fail on different texts.
-                revisers.insert(0, lambda requests, rankings: _with_verdicts(shown, requests))
-                del revisers[-1]
+        revisers = attempts.revisers(options)
+        if attempts.is_learnt and not options.varies:
+            # The adapter and the examples fail on different texts.
+            revisers = [lambda requests, rankings: _with_verdicts(shown, requests), *revisers[:-1]]
         if not options.rerank:
             attempts = replace(attempts, closeness=0, is_greedy=True)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK

@@ -9,14 +9,13 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from fairseq_styletx.data.rounding import LARGEST, Rounded
+from fairseq_styletx.data.rounding import INPUT_ZERO, LARGEST, Rounded
 from fairseq_styletx.rewriters.pretrained.onnx.layout import GRAPH, WEIGHTS
 
 RUNTIME = "com.microsoft"
 OPSET, IR_VERSION = 21, 10
 # The runtime maps the file of weights into memory, a page at a time.
 PAGE = 4096
-INPUT_ZERO = 128
 
 # The name of a value in the graph, or a constant.
 Value = str | np.ndarray | np.generic
