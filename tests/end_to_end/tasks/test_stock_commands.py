@@ -62,6 +62,8 @@ def copy_with_test_split(source, folder):
         cut = SentencePieceProcessor(str(source / pieces)).encode(SENTENCES, out_type=str)
         lines = list(map(" ".join, cut))
     write_lines(folder / "test.negative", lines)
+    # As text, they keep any words that the model lacks.
+    write_lines(folder / "bin/typed.negative-None.negative", lines)
     run(
         "fairseq-preprocess --only-source --source-lang negative --testpref test "
         "--srcdict bin/dict.negative.txt --destdir new",
@@ -300,7 +302,7 @@ def test_the_hub_rewrites_as_generate_does(model):
         for number, text in enumerate(texts if hub.bpe else [t[:-1] + " ." for t in texts]):
             print(f"H-{{number}}\\t" + hub.translate(text, max_len_b=6))
     """
-    flags = "--max-len-b 6"
+    flags = "--max-len-b 6 --gen-subset typed"
     if Manifest.load(model.folder).subwords:
         flags += " --post-process sentencepiece"
     expected = run(model.command("generate", flags)).stdout
