@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from fairseq_styletx.data.vocabulary import PAD
+from fairseq_styletx.models import stepwise_lstm
 from fairseq_styletx.models.encoder_decoder import Memory
 
 LEXICAL_SHORTCUT_HELP = "ours: show the output layer the attended embeddings, to learn copying fast"
@@ -35,6 +36,8 @@ def run_rnn(rnn: nn.Module, inputs: Any, *state: Tensor) -> Any:
 def run_unpadded(rnn: nn.RNNBase, inputs: Tensor, tokens: Tensor) -> Tensor:
     """Run a recurrent layer over (batch, length, dim) so that neither direction reads padding."""
     lengths = (tokens != PAD).sum(1).cpu()
+    if stepwise_lstm.is_needed(rnn, inputs):
+        return stepwise_lstm.run_unpadded(rnn, inputs, lengths)
     packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
     states = run_rnn(rnn, packed)[0]
     return pad_packed_sequence(states, batch_first=True, total_length=tokens.size(1))[0]
@@ -57,5 +60,7 @@ def dot_attention(queries: Tensor, memory: Memory) -> Tensor:
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, ...]:
     """Run a one-layer LSTM from a (batch, dim) state. Returns outputs, hidden and cell."""
+    if stepwise_lstm.is_needed(lstm, inputs):
+        return stepwise_lstm.run_layer(lstm.all_weights[0], inputs, hidden, cell)
     outputs, (hidden, cell) = run_rnn(lstm, inputs, hidden, cell)
     return outputs, hidden[0], cell[0]

@@ -67,9 +67,7 @@ def test_no_helper_makes_a_tensor_on_the_default_device(corpus):
 
 
 @pytest.mark.parametrize("name", REWRITERS)
-def test_mixed_precision_gives_nearly_the_same_scores(corpus, monkeypatch, name):
-    # Its LSTM refuses bfloat16 on CPUs that have no instructions for it.
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+def test_mixed_precision_gives_nearly_the_same_scores(corpus, name):
     model = REWRITERS[name](corpus)
     full, mixed = (train_and_rewrite(model, precision) for precision in ("full", "mixed"))
     assert mixed != full
