@@ -107,6 +107,9 @@ def _mended(request: Request, text: str) -> str:
     text = retokenised(source, respelt(source, text.strip()), request.language)
     if request.is_fragment and not source.endswith("."):
         text = text.removesuffix(".")
+    # Such a mark leads on to the next line: a signature, or a list.
+    if request.is_fragment and source.endswith((",", ":")) and text[-1:].isalnum():
+        text += source[-1]
     text = apply_edits(source, in_keeping(source, edits_between(source, text)))
     if keeps_its_words(request, text) and keeps_its_spans(request, text):
         return text

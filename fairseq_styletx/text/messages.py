@@ -144,19 +144,19 @@ def with_courtesy(line: str, courtesies: Mapping[str, str]) -> str:
     found = _SIGN_OFF.match(line) or _GREETING.match(line)
     if not found:
         return line
-    whole, words, name = (
-        (found["words"] + (found["name"] or "")).lower(),
-        found["words"].lower(),
-        found["name"] or "",
-    )
-    if whole in courtesies:
+    words, name = found["words"].lower(), found["name"] or ""
+    addressed = name.strip(" ,")
+    if (whole := f"{words} {addressed}".strip().lower()) in courtesies:
         return f"{courtesies[whole]},"
     if found.re is _SIGN_OFF:
         return f"{courtesies[words]}{name}" if words in courtesies else line
-    if name.strip(" ,").lower() == "there":
+    if addressed.lower() == "there":
         return f"{courtesies[words]}," if words in courtesies else line
-    if f"{words} " in courtesies and name:
-        name = name.strip(" ,")
-        is_name = name.isalpha() and name.islower() and name not in GROUPS
-        return f"{courtesies[f'{words} ']}{name.title() if is_name else name},"
-    return line
+    if f"{words} " not in courtesies or not addressed:
+        return line
+    # What the style knows after one greeting, such as "guys", is no name after another either.
+    for greeting in sorted(GREETINGS):
+        if known := courtesies.get(f"{greeting} {addressed.lower()}"):
+            return f"{known},"
+    is_name = addressed.isalpha() and addressed.islower() and addressed not in GROUPS
+    return f"{courtesies[f'{words} ']}{addressed.title() if is_name else addressed},"

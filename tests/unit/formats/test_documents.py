@@ -195,6 +195,10 @@ def test_libreoffice_shows_the_revisions(tmp_path):
     [
         ("formal", "hey tom,\nit broke.\ncheers,\nann", "Dear Tom,\nit broke.\nKind regards,\nann"),
         ("formal", "hi guys!\nit broke.\nthx, Ann", "Dear all,\nit broke.\nThank you, Ann"),
+        ("formal", "Hey guys,\nit broke.\nAnn Lee", "Dear all,\nit broke.\nAnn Lee"),
+        ("formal", "Morning folks,\nit broke.\nAnn Lee", "Dear all,\nit broke.\nAnn Lee"),
+        ("formal", "Hiya mate,\nit broke.\nAnn Lee", "Hello,\nit broke.\nAnn Lee"),
+        ("formal", "Hi Guy,\nit broke.\nAnn Lee", "Dear Guy,\nit broke.\nAnn Lee"),
         ("formal", "Hey there,\nit broke.\nAnn Lee", "Hello,\nit broke.\nAnn Lee"),
         ("polite", "Hi Tom,\nit broke.\nAnn Lee", "Hi Tom,\nit broke.\nAnn Lee"),
     ],
@@ -208,6 +212,13 @@ def test_a_fragment_never_grows_into_a_sentence(folder):
     assert rewritten(folder, "a.md", source, lambda t: f"The {t} is red.", "formal") == source
     new = rewritten(folder, "a.md", source, lambda t: f"{t.capitalize()}.", "formal")
     assert new == source.replace(b"how", b"How").replace(b"on by", b"On by")
+
+
+@pytest.mark.parametrize("mark", ",:")
+def test_a_fragment_keeps_the_mark_that_leads_to_the_next_line(mark):
+    model = changing(lambda text: text.replace(f"Catch you soon{mark}", "See you soon."))
+    letter = "Dear Tom,\n\nIt broke.\n\n{} you soon{}\nAnn Lee"
+    assert model.transfer(letter.format("Catch", mark), "formal") == letter.format("See", mark)
 
 
 def test_a_wrapped_paragraph_is_rewritten_whole_and_keeps_its_width(folder):
