@@ -15,6 +15,7 @@ from fairseq_styletx.rewriters.pretrained.network import Network
 from fairseq_styletx.rewriters.pretrained.search import Task, beam_search
 from fairseq_styletx.storage.style import Style
 from fairseq_styletx.text.overlap import folded_words
+from fairseq_styletx.text.phrases import occurrences
 from fairseq_styletx.text.replacing import replaced
 
 
@@ -45,6 +46,16 @@ def _spellings(prompts: Prompts, words: Sequence[str]) -> list[list[int]]:
     """The tokens of each, wherever in a sentence it may come to stand."""
     spellings = {s for word in words if word for s in (word, f" {word}", word.capitalize())}
     return list(map(prompts.tokens, spellings))
+
+
+def _overused(request: Request) -> list[str]:
+    """The style's sparing phrases that an earlier passage's rewrite has, and the source lacks."""
+    before = "\n".join(rewrite for _, rewrite in request.context)
+    said, typed = (
+        {phrase for phrase, *_ in occurrences(text, request.goal.sparing)}
+        for text in (before, request.text)
+    )
+    return sorted(said - typed)
 
 
 @dataclass(frozen=True)
@@ -133,8 +144,7 @@ class Attempts:
             for token in {prompts.end, *chain(*_spellings(prompts, request.text.split()))}:
                 costs[token] -= novelty
             avoid([w for w in request.goal.unwanted_words if w in typed], DROPPED_COST + novelty)
-        said = {word for _, rewrite in request.context for word in folded_words(rewrite)}
-        avoid([w for w in request.goal.sparing if w in said and w not in typed], SPARING_COST)
+        avoid(_overused(request), SPARING_COST)
         assessments = [c.assessment for c in earlier or () if c.assessment]
         avoid([word for found in assessments for word in found.suspects], SUSPECT_COST)
         if self.varied:

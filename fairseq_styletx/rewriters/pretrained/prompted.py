@@ -55,13 +55,21 @@ def _is_meant(request: Request, copy: Candidate) -> bool:
     return any(source == rewrite for source, rewrite in request.goal.pairs)
 
 
-def _with_verdicts(attempts: Attempts, requests: Sequence[Request]) -> list[list[Candidate]]:
-    """A text that the model means to leave alone has the style already."""
+def _with_verdicts(
+    attempts: Attempts, requests: Sequence[Request], shown: Attempts | None = None
+) -> list[list[Candidate]]:
+    """A text that the model means to leave alone has the style already.
+
+    `shown` is the attempt with the examples, if no reviser is going to make it.
+    """
     found = attempts(requests)
     for request, own in zip(requests, found, strict=True):
         if attempts.is_learnt and len(request.text.split()) <= FRAGMENT_WORDS:
             # It copies so few words surely, whatever their style. The examples will tell.
+            is_copied = bool(own) and own[0].text == request.text
             own[:] = [c for c in own if c.text != request.text]
+            if shown and is_copied:
+                own[:] = _with_verdicts(shown, [request])[0] or own
         elif copies := [c for c in own if c.text == request.text and _is_meant(request, c)]:
             own[:] = [replace(copies[0], verdict=StyleVerdict(request.style, None))]
     return found
@@ -143,14 +151,16 @@ class PromptedRewriter:
             check = partial(check, least_usable=LEAST_LEARNT)
             attempts = self._attempts(goal, more_closeness, by_adapter=True)
         revisers = attempts.revisers(options)
-        if attempts.is_learnt and not options.varies:
+        falls_back = attempts.is_learnt and options.rerank and not options.varies
+        if falls_back:
             # The adapter and the examples fail on different texts.
             revisers = [lambda requests, rankings: _with_verdicts(shown, requests), *revisers[:-1]]
         if not options.rerank:
             attempts = replace(attempts, closeness=0, is_greedy=True)
         size = CPU_CHUNK if self.is_slow else GPU_CHUNK
         reader = Reader(PASSAGE_WORDS, size, takes_turns=True, follows_examples=True)
-        first = Reranker([partial(_with_verdicts, attempts)], [], {})
+        propose = partial(_with_verdicts, attempts, shown=None if falls_back else shown)
+        first = Reranker([propose], [], {})
         pipeline = Pipeline(first, None, options, reader)
         if not (options.check or options.rerank):
             return pipeline

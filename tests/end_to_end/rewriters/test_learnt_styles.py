@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from fairseq_styletx import StyleTransfer
+from fairseq_styletx.pipeline.protocols import Request
 from fairseq_styletx.rewriters.pretrained import attempts
 from fairseq_styletx.rewriters.pretrained.onnx.network import EngineNetwork
 from fairseq_styletx.rewriters.pretrained.search import Continuation
@@ -85,6 +86,13 @@ def test_only_a_style_as_it_was_learnt_is_asked_without_examples(built, monkeypa
     assert asked == [(False, f"uMake polite:\n{COLD}<end>a")] * 2 + [(True, f"{COLD}<end>a")] * 3
 
 
+def test_a_sparing_phrase_is_avoided_once_said_unless_it_was_typed():
+    style = replace(ready_styles()["polite"], sparing=["I'm afraid", "please", "kind", "sorry"])
+    request = Request("Please go.", "polite", described=style)
+    request.context = [("No.", "i'm afraid not."), ("Stop.", "Kindly stop, please.")]
+    assert attempts._overused(request) == ["I'm afraid"]
+
+
 @pytest.fixture
 def beams(monkeypatch):
     """Each search gives the next of these lists of a text and its probability."""
@@ -113,9 +121,12 @@ def test_only_a_sure_copy_has_the_style_already(built, beams, beam, text, status
 
 
 @pytest.mark.parametrize(("shown", "status"), [("k", "already_in_style"), ("Okay.", "rewritten")])
-def test_the_examples_decide_whether_a_few_words_have_the_style(built, beams, shown, status):
+@pytest.mark.parametrize("options", [{}, {"rerank": False}, {"variants": 2}])
+def test_the_examples_decide_whether_a_few_words_have_the_style(
+    built, beams, shown, status, options
+):
     beams += [[("k", 0.9)], [(shown, 0.5)]]
-    assert StyleTransfer.load(built / "model").transfer("k", "formal").status == status
+    assert StyleTransfer.load(built / "model").transfer("k", "formal", **options).status == status
 
 
 def test_where_the_adapter_fails_the_backbone_is_shown_the_examples(built, beams):

@@ -22,7 +22,8 @@ def test_a_row_teaches_each_style_that_it_has():
 def test_the_ready_model_learns_whole_pairs_that_its_check_was_not_fitted_to(style):
     rows = read_table(PAIRS / f"ready/{style}.tsv")
     assert [r for r in rows if None in r or not all(r.values()) or r["style"] != style] == []
-    fitted = {reading.source for reading in read_readings(PAIRS / "verdicts/held_out.jsonl")}
+    files = [PAIRS / f"verdicts/{name}.jsonl" for name in ("held_out", "with_doubts")]
+    fitted = {reading.source for file in files for reading in read_readings(file)}
     assert fitted.isdisjoint(row["source"] for row in rows)
 
 
