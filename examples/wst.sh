@@ -2,7 +2,7 @@
 # wst.sh RUN [flags]
 # WST as in Zhou et al., Section 4.3. Run prepare.sh first.
 # The paper gives ε and stage 2's rate, clipping and weights; the other numbers are ours.
-# On a CPU budget, stage 2 needs a far higher rate: see docs/results.md.
+# At the paper's rate, one epoch of stage 2 is far from converged: see docs/results.md.
 . "$(dirname "$0")/stages.sh"
 (($#)) || usage
 run=$1
