@@ -60,6 +60,11 @@ def pad_sentences(sentences: Sequence[Sequence[int]], device: torch.device | Non
     return torch.from_numpy(padded_array(sentences)).to(device)
 
 
+def mirrored_places(places: Tensor, lengths: Tensor) -> Tensor:
+    """The order that reverses each sentence and leaves its padding. lengths is (batch, 1)."""
+    return torch.where(places < lengths, lengths - 1 - places, places)
+
+
 def unpad_sentences(tokens: Tensor) -> list[list[int]]:
     return [row[: row.index(EOS)] for row in tokens.tolist()]
 

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from fairseq_styletx.compat import option
 from fairseq_styletx.data.corpus import Corpus
+from fairseq_styletx.data.datasets import mirrored_places
 from fairseq_styletx.data.prefixes import Prefixes
 from fairseq_styletx.data.vocabulary import BOS, EOS
 from fairseq_styletx.models import layers
@@ -53,8 +54,7 @@ class LanguageModel(StyleModel):
         words is its end, which for the backward model is where the sentence begins.
         """
         places = torch.arange(embedded.size(1), device=embedded.device).expand(len(embedded), -1)
-        lengths = lengths.unsqueeze(1)
-        mirrored = torch.where(places < lengths, lengths - 1 - places, places)
+        mirrored = mirrored_places(places, lengths.unsqueeze(1))
         start = self.embed_tokens.weight[BOS].expand(len(embedded), 1, -1)
         style = self.embed_styles(styles).unsqueeze(1)
         predictions = []

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_styletx.data.datasets import mirrored_places
+
 
 def is_needed(rnn: nn.Module, inputs: Tensor) -> bool:
     return isinstance(rnn, nn.LSTM) and inputs.is_cpu and torch.is_autocast_enabled("cpu")
@@ -31,7 +33,7 @@ def run_layer(
 def run_unpadded(lstm: nn.RNNBase, inputs: Tensor, lengths: Tensor) -> Tensor:
     """All layers and directions over (batch, length, dim). The outputs are zero at padding."""
     places, lengths = torch.arange(inputs.size(1)), lengths.unsqueeze(1)
-    mirrored = torch.where(places < lengths, lengths - 1 - places, places)
+    mirrored = mirrored_places(places, lengths)
     rows, start = torch.arange(len(inputs)).unsqueeze(1), torch.zeros(len(inputs), lstm.hidden_size)
     weights = iter(lstm.all_weights)
     for _ in range(lstm.num_layers):
